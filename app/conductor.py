@@ -193,6 +193,8 @@ class Conductor(ABC):
             await self._site.store.save(state)
         if order.bundle and state.bundle and order.bundle.model_dump() != state.bundle.model_dump():
             self._warn("the files have changed; this rollout keeps the ones that it began with")
+        if state.phase is Phase.PROMOTING and order.purpose is Purpose.TRIAL:
+            self._warn("an earlier run began to promote it, so this one finishes that")
         message = f"resuming the rollout of {state.canary.image} ({state.phase})"
         self._listener.tell(Event(time.time(), EventKind.STARTED, message))
         return await self.drive(state)
@@ -265,7 +267,7 @@ def _continues(running: State, proposal: Proposal, order: Order) -> bool:
     if running.canary.revision != proposal.canary.revision:
         return False
     if running.phase is Phase.PROMOTING and order.purpose is Purpose.TRIAL:
-        raise Refused(f"{running.canary.image} is already being promoted; `abort` stops that")
+        return True  # that is decided, and nobody else may come to finish it
     if running.phase is Phase.WITHDRAWING and (running.cancelled or order.retry):
         return False
     undecided = (

@@ -39,6 +39,13 @@ class Switch:
     def in_force(self, seen: Observation) -> tuple[Routing, ...]:
         return self.routing, *(() if self.settled(seen) else self.earlier)
 
+    @property
+    def sure_weight(self) -> int:
+        """The canary's weight, less a rise that may never have been written."""
+        unseen = self.earlier[-1:] if self.seen_at is None else ()
+        before = (each.weight for each in unseen if each.stable == self.routing.stable)
+        return min((self.routing.weight, *before))
+
     def to(self, routing: Routing, seen: Observation) -> "Switch":
         if routing == self.routing:
             return self

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import replace
 from math import inf
 
+from serinus.engine.state import Phase
 from serinus.engine.world import Steering
 from serinus.strategies.replicas import Capacity
 from tests.simulation.files import DELAY, DRAIN
@@ -44,6 +45,7 @@ class Guard:
         if routing is None or routing == before or world.steering is not Steering.ROUTER:
             return
         require(routing.stable_weight >= 0, "the weights add up to more than 100")
+        self._check_withdrawal(before, routing)
         gaining = self._receivers(routing) - self._receivers(before)
         if before is None or world.disturbed_at >= self._referee.decided_at(routing):
             return
@@ -76,6 +78,16 @@ class Guard:
             self._check_emptying(revision, routed)
         if world.disturbed_at < referee.view_at:
             (self._check_share if routed else self._check_capacity)(revision, count)
+
+    def _check_withdrawal(self, before, routing):
+        referee, scene = self._referee, self._world.scene
+        account = referee.account
+        if before and referee.saved.phase is Phase.WITHDRAWING:
+            rises = _share(routing, account.canary) > _share(before, account.canary)
+            stable_was_dead = self._world.disturbed_at > -inf and not all(
+                scene.ready(account.stable, at) for at in (referee.view_at, self._chaos.loop.now)
+            )
+            self._chaos.require(not rises or stable_was_dead, "a withdrawn canary got more traffic")
 
     def _check_emptying(self, revision, routed):
         scene, require = self._world.scene, self._chaos.require

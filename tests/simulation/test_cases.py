@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from math import inf
 
 import pytest
@@ -10,7 +11,7 @@ from serinus.control import Control
 from serinus.engine.actions import Action, Verb
 from serinus.engine.clock import RealClock
 from serinus.engine.errors import Busy
-from serinus.engine.state import Phase
+from serinus.engine.state import Phase, Purpose
 from serinus.engine.world import Change, Steering
 from serinus.listening import Listener
 from serinus.orders import Order
@@ -32,7 +33,7 @@ HOUR = 3600
 class Stage:
     """A calm world behind a router, with the simulation's own checks."""
 
-    def __init__(self):
+    def __init__(self, suits=None):
         self.chaos = chaos = Chaos(0, tracing=True)
         chaos.odds.clear()
         self.world = world = World(chaos, Steering.ROUTER)
@@ -41,7 +42,7 @@ class Stage:
         self.api = Api(chaos, self.referee.record_changed, world.history)
         world.guard = Guard(chaos, world, self.referee)
         every = (files_of(Steering.ROUTER, variant) for variant in range(VARIANTS))
-        self.files = next(each for each in every if _is_plain(each))
+        self.files = next(each for each in every if _is_simple(each) and (suits or _lingers)(each))
 
     def play(self, plot):
         task = run_virtually(self.chaos.loop, plot, until=300)
@@ -70,10 +71,16 @@ class Stage:
             await asyncio.sleep(0.002)
 
 
-def _is_plain(files):
-    simple = not files.windows and not files.hooks and "pause" not in str(files.settings)
-    lingers = files.strategy == "blueGreen" and "scaleDownDelay" in files.settings
-    return simple and lingers and files.count > 1
+def _is_simple(files):
+    return not files.windows and not files.hooks and "pause" not in str(files.settings)
+
+
+def _lingers(files):
+    return files.strategy == "blueGreen" and "scaleDownDelay" in files.settings and files.count > 1
+
+
+def _shrinks(files):
+    return "dynamicStableScale" in files.settings and files.settings["steps"][0]["setWeight"] >= 25
 
 
 def verifying(state):
@@ -208,3 +215,35 @@ def test_the_old_version_asked_for_during_the_delay_serves_again_at_once(stage):
 
     assert stage.play(plot()) == stage.world.scene.pods["v1"]
     assert stage.referee.endings == ["rolled-back"]
+
+
+def test_a_withdrawal_does_not_write_a_rise_that_a_dead_driver_had_only_decided():
+    stage = Stage(_shrinks)
+    world = stage.world
+
+    async def plot():
+        run = stage.run()
+        await stage.until(lambda state: state.switch and state.switch.routing.weight)
+        run.thaw_at = inf
+        assert not world.scene.written.weight
+        world.scale_workload(10 * world.scene.replicas)
+        abort = stage.start(lambda site: Control(site, Listener(), None, False).act(Verb.ABORT))
+        return await abort.task
+
+    assert stage.play(plot()).outcome == "rolled-back"
+    assert stage.referee.account.weights <= {0}
+
+
+def test_a_trial_finishes_the_promotion_of_its_image_that_a_dead_driver_began(stage):
+    warnings = []
+
+    async def plot():
+        run = stage.run()
+        await stage.until(lambda state: state.phase is Phase.PROMOTING)
+        run.thaw_at = inf
+        trial = replace(stage.order("v2"), purpose=Purpose.TRIAL)
+        listener = Listener(lambda event: warnings.append(event.message))
+        return await stage.start(lambda site: Pipeline(site, listener, never).roll_out(trial)).task
+
+    assert stage.play(plot()).outcome == "promoted"
+    assert "an earlier run began to promote it, so this one finishes that" in warnings

@@ -102,6 +102,13 @@ class World:
         self._change(own=revision, held=False, written=None, live=None)
         self._resize(revision, self.scene.replicas)
 
+    def scale_workload(self, replicas):
+        self._chaos.note("! the workload is scaled to", replicas)
+        self.disturbed_at = self._chaos.loop.now
+        self._change(replicas=replicas)
+        if not self.scene.held:
+            self._resize(self.scene.own, replicas)
+
     def disturb(self):
         chaos, rng, scene, now = self._chaos, self._chaos.rng, self.scene, self._chaos.loop.now
         if chaos.roll("eviction"):
@@ -112,11 +119,7 @@ class World:
             self.disturbed_at = now
             self._resize(revision, len(pods), spared)
         if chaos.roll("scaling"):
-            self.disturbed_at = now
-            self._change(replicas=rng.choice(_SIZES[1:]))
-            chaos.note("! the workload is scaled to", self.scene.replicas)
-            if not scene.held:
-                self._resize(scene.own, self.scene.replicas)
+            self.scale_workload(rng.choice(_SIZES[1:]))
         if self.steering is Steering.ROUTER and scene.written:
             if not scene.written.idle and chaos.roll("router reset"):
                 chaos.note("! a Git sync resets the weight")
