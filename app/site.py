@@ -27,7 +27,6 @@ from serinus.spec.rollout import RolloutSpec
 from serinus.spec.traffic import Traffic
 from serinus.targets.kubernetes.api import DEPLOYMENT, SPOT_DEPLOYMENT, WORKLOADS, translated
 from serinus.targets.kubernetes.deployment import DeploymentTarget
-from serinus.targets.kubernetes.fenced import Fenced
 from serinus.targets.kubernetes.lease import Lease
 from serinus.targets.kubernetes.record import RecordStore, known_rollouts, record_name
 from serinus.targets.memory import MemoryStore
@@ -232,7 +231,7 @@ def _site(
         store = RecordStore(cluster(), kind, place, name, lease)
 
     def target_for(traffic: Traffic | None) -> Target:
-        kube = Fenced(cluster(), lease) if lease else cluster()
+        kube = cluster().behind(lease) if lease else cluster()
         return DeploymentTarget(kube, place, name, traffic)
 
     def hub(bundle: Bundle | None) -> AbstractAsyncContextManager[ProviderHub]:

@@ -5,9 +5,10 @@ import builtins
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, contextmanager
-from typing import Any, Protocol
+from contextlib import contextmanager
+from typing import Any
 
+from serinus.clients.kubefence import Fence
 from serinus.clients.kubeinformer import Entry, Informer, Label, OnChange, selector_of
 from serinus.clients.kubernetes import Kind, Kubernetes, KubernetesError, Object, Urgency
 
@@ -17,11 +18,6 @@ Subject = str | tuple[Label, ...]
 """An object's name, or the labels that every object of a list has."""
 Topic = tuple[str, str, Subject]
 """With a kind and a namespace."""
-
-
-class Fence(Protocol):
-    def writing(self) -> AbstractAsyncContextManager[Callable[[], None]]:
-        """Around each write. It gives the last check before the body is sent. Either may raise."""
 
 
 class Cache:
@@ -127,7 +123,7 @@ class View(Kubernetes):
     ) -> None:
         vars(self).update(vars(cache.kube))  # the same connection, and what it has discovered
         self._cache = cache
-        self._fence = fence
+        self._fence, self.on_write = fence, cache.on_write
         self._on_change = on_change
         self._topics: set[Topic] = set()
         self._in_doubt: set[tuple[Kind, str, str]] = set()
@@ -215,22 +211,6 @@ class View(Kubernetes):
             (group, kind), lambda: self._cache.kube.served(group, kind)
         )
         return found
-
-    async def _send(
-        self,
-        method: str,
-        path: str,
-        query: Object,
-        body: Any = None,
-        media_type: str = "application/json",
-        last_check: Callable[[], None] | None = None,
-    ) -> bytes:
-        if method != "GET":
-            self._cache.on_write()
-            if self._fence:
-                async with self._fence.writing() as check:
-                    return await super()._send(method, path, query, body, media_type, check)
-        return await super()._send(method, path, query, body, media_type, last_check)
 
     async def _informer(
         self, kind: Kind, namespace: str, subject: Subject, whole: bool

@@ -5,9 +5,12 @@ import os
 import secrets
 import socket
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Protocol
 
+from serinus.clients.kubefence import Check
 from serinus.clients.kubernetes import Kubernetes, KubernetesError, Object
 from serinus.engine.errors import Busy
 from serinus.targets.kubernetes.api import LEASE, MANAGED_BY
@@ -42,9 +45,13 @@ class Lease:
         self._renewed_at: tuple[float, float] | None = None
         self._claiming = asyncio.Lock()
 
-    @property
-    def is_claimed(self) -> bool:
-        return self._renewed_at is not None
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[Check | None]:
+        if self._renewed_at is None:  # before the claim, there are only dry runs
+            yield None
+            return
+        await self.claim()
+        yield self.check
 
     def _renewed_within(self, seconds: float) -> bool:
         if self._renewed_at is None:

@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 
 import pytest
 
-from serinus.clients import kubernetes
+from serinus.clients import kubefence, kubernetes
 from serinus.clients.connections import Busy
 from serinus.clients.endpoint import Endpoint
 from serinus.clients.kubecache import Cache, View
@@ -137,7 +137,7 @@ def test_a_shard_is_kept_until_a_write_without_an_answer_can_land_no_more(namesp
         await right.fallen_silent()
         assert time.monotonic() - began >= 0.3
 
-    monkeypatch.setattr(grant, "WRITE_DEADLINE", 0.3)
+    monkeypatch.setattr(kubefence, "WRITE_DEADLINE", 0.3)
     connected(test)
 
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from serinus.clients.kubernetes import KubernetesError
+from serinus.clients.kubernetes import Kubernetes, KubernetesError
 from tests.simulation.chaos import History
 
 _DEPLOYMENT = {
@@ -12,8 +12,11 @@ _DEPLOYMENT = {
 }
 
 
-class Api:
+class Api(Kubernetes):
+    """Of the real client it keeps the fence, through which the world is changed."""
+
     def __init__(self, chaos, on_record, world_history):
+        self.on_write = lambda: None
         self._chaos, self._on_record = chaos, on_record
         self._records, self._world_history = History(chaos, None), world_history
         self._lease = None

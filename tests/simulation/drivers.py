@@ -19,7 +19,6 @@ from serinus.listening import Listener
 from serinus.providers.hub import ProviderHub
 from serinus.site import Site
 from serinus.targets.kubernetes.api import DEPLOYMENT
-from serinus.targets.kubernetes.fenced import Fenced
 from serinus.targets.kubernetes.lease import Lease
 from serinus.targets.kubernetes.record import RecordStore
 from tests.simulation.world import Target
@@ -76,7 +75,7 @@ def site_in(chaos, api, world, referee):
         yield ProviderHub({}, overrides=providers, connections=_POST.connections)
 
     target_for = partial(
-        Target, chaos, world, referee, partial(Fenced(api, lease)._send, "PATCH", "", {})
+        Target, chaos, world, referee, partial(api.behind(lease)._request, "PATCH", "", {})
     )
     return Site("shop", "shop", store, target_for, hub, lambda: api, Courier(None, _POST))
 

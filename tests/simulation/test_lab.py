@@ -9,7 +9,6 @@ from serinus.clients.kubernetes import Kubernetes, KubernetesError
 from serinus.engine.errors import Busy
 from serinus.targets.kubernetes import lease as leases
 from serinus.targets.kubernetes.api import CONFIG_MAP
-from serinus.targets.kubernetes.fenced import Fenced
 
 
 def config_map(namespace):
@@ -48,7 +47,7 @@ def test_a_fenced_write_lands_only_under_the_lease(namespace, monkeypatch):
     async def main():
         kube = Kubernetes.connect()
         lease = leases.Lease(kube, namespace, "shop")
-        fenced = Fenced(kube, lease)
+        fenced = kube.behind(lease)
         await lease.claim()
         await fenced.create(config_map(namespace))
 
