@@ -58,14 +58,18 @@ class Conductor(ABC):
             change, running.wanted if running else None
         )
 
+        why = rejected.pop(proposal.canary.revision, None)
+        stays_rejected = why and releasing and not order.retry
         if running:
             running = with_credentials(running, order.bundle)
             if _continues(running, proposal, order):
                 return await self._resume(running, order, proposal)
             going_back = proposal.canary.revision == proposal.stable.revision
             same = proposal.canary.revision == running.canary.revision
+            unwatched = not (order.standing or running.hold)
             if (
                 not running.may_be_superseded
+                or (stays_rejected and unwatched)
                 or going_back
                 or same
                 or traffic_of(running) != traffic
@@ -83,8 +87,7 @@ class Conductor(ABC):
             return await self._untouched(
                 proposal, order, Outcome.UNCHANGED, "it is already running"
             )
-        why = rejected.pop(proposal.canary.revision, None)
-        if why and releasing and not order.retry:
+        if stays_rejected:
             reason = f"it was rejected before, and stays so until `retry`: {why}"
             return await self._untouched(proposal, order, Outcome.ROLLED_BACK, reason, running)
         if order.purpose is Purpose.ROLLBACK:

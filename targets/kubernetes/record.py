@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pydantic import TypeAdapter, ValidationError
 
 from serinus.clients.kubernetes import Kind, Kubernetes, Object
-from serinus.engine.actions import Action
-from serinus.engine.errors import Busy, CannotAct, Refused
-from serinus.engine.state import State, decode, encode
+from serinus.engine.actions import Action, Verb
+from serinus.engine.errors import Busy, CannotAct, Refused, Unavailable
+from serinus.engine.state import Outcome, State, decode, encode
 from serinus.targets.kubernetes.api import (
     CONFIG_MAP,
     DEPLOYMENT,
@@ -107,6 +107,8 @@ class RecordStore:
     async def save(self, state: State) -> None:
         self.before_save(state)
         record = await self._read_own()
+        if state.done and self._state and not self._state.done and _owes_an_abort(record, state):
+            raise Unavailable("an abort came in as the rollout was ending")
         text = encode(state)
         data: Object = {"state": text, "writer": self._lease.identity}
         notes = {_WORKLOAD: f"{self._kind.kind}/{self._workload}", _ROLLOUT: state.name}
@@ -135,9 +137,7 @@ class RecordStore:
             await self._kube.patch(CONFIG_MAP, self._namespace, self._name, patch)
 
     async def requests(self) -> Sequence[Action]:
-        data = _data(await self._read_own())
-        texts = [text for key, text in sorted(data.items()) if key.startswith(_REQUEST)]
-        return [action for text in texts if (action := _action(text))]
+        return _requests(await self._read_own())
 
     async def claim(self) -> None:
         with translated():
@@ -191,6 +191,18 @@ class RecordStore:
 
 def _data(record: Object | None) -> dict[str, str]:
     return record.get("data") or {} if record else {}
+
+
+def _requests(record: Object | None) -> list[Action]:
+    texts = [text for key, text in sorted(_data(record).items()) if key.startswith(_REQUEST)]
+    return [action for text in texts if (action := _action(text))]
+
+
+def _owes_an_abort(record: Object | None, state: State) -> bool:
+    """Whether a request in the record would have changed this ending."""
+    stoppable = state.outcome in (Outcome.PROMOTED, Outcome.UNCHANGED) and not state.let_go
+    asked = ((each.verb, each.rollout) for each in _requests(record))
+    return stoppable and (Verb.ABORT, state.id) in asked
 
 
 def _action(text: str) -> Action | None:

@@ -208,8 +208,9 @@ class Referee:
         require(not scene.held and scene.own == kept, "what serves is not what it says")
         require(result.reason, "it ended without a reason")
         if promoted or (state.purpose is Purpose.TRIAL and state.outcome is Outcome.UNCHANGED):
-            # An abort may cross with the very last save.
-            in_time = account.abort_taken or account.aborted_at < account.handed_back_at - STALEST
+            # Once an `after` hook has the workload, an abort stops only that.
+            too_late = account.handed_back_at - STALEST if state.let_go else inf
+            in_time = account.abort_taken or account.aborted_at < too_late
             require(not in_time, "an abort was lost")
         if result.verified:
             files = account.files

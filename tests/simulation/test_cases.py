@@ -16,7 +16,7 @@ from serinus.engine.world import Change, Steering
 from serinus.listening import Listener
 from serinus.orders import Order
 from serinus.pipeline import Pipeline, never
-from serinus.targets.kubernetes.lease import Lease
+from serinus.targets.kubernetes.lease import PERIOD, Lease
 from tests.simulation.api import Api
 from tests.simulation.chaos import Chaos
 from tests.simulation.drivers import Daemon, site_in
@@ -247,3 +247,43 @@ def test_a_trial_finishes_the_promotion_of_its_image_that_a_dead_driver_began(st
 
     assert stage.play(plot()).outcome == "promoted"
     assert "an earlier run began to promote it, so this one finishes that" in warnings
+
+
+def test_a_run_of_a_rejected_image_withdraws_a_canary_that_has_no_driver(stage):
+    def run(image):
+        return stage.start(lambda s: Pipeline(s, Listener(), never).roll_out(stage.order(image)))
+
+    async def plot():
+        first = run("v2")
+        await stage.until(verifying)
+        await stage.site().store.submit(Action.on(stage.referee.saved, "1", Verb.ABORT, "me"))
+        await first.task
+        await asyncio.sleep(PERIOD)
+        second = run("v3")
+        await stage.until(verifying)
+        second.thaw_at = inf
+        return await run("v2").task
+
+    assert "it was rejected before" in stage.play(plot()).reason
+    assert not stage.world.scene.pods["v3"]
+    assert list(stage.referee.saved.rejected) == ["v2"]
+
+
+def test_an_abort_between_the_last_decision_and_its_save_still_counts(stage):
+    async def trial(site):
+        save = site.store.save
+
+        async def save_late(state):
+            if state.done and not state.handled:
+                await stage.site().store.submit(Action.on(state, "1", Verb.ABORT, "me"))
+            await save(state)
+
+        site.store.save = save_late
+        order = replace(stage.order("v2"), purpose=Purpose.TRIAL)
+        return await Pipeline(site, Listener(), never).roll_out(order)
+
+    async def plot():
+        return await stage.start(trial).task
+
+    result = stage.play(plot())
+    assert (result.outcome, result.reason) == ("rolled-back", "aborted by me")
