@@ -1,4 +1,9 @@
-"""The Lease that lets one driver at a time act on a workload."""
+"""The Lease that lets one driver at a time act on a workload.
+
+A successor times, on its own clock, how long the Lease has stayed unchanged. A holder's write can
+land long after its last renewal, so it says in the Lease when it is writing, before it does. Only
+then need a successor sit that time out.
+"""
 
 import asyncio
 import os
@@ -10,16 +15,18 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Protocol
 
-from serinus.clients.kubefence import Check
+from serinus.clients.kubefence import WRITE_DEADLINE, Check, InFlight
 from serinus.clients.kubernetes import Kubernetes, KubernetesError, Object
 from serinus.engine.errors import Busy
-from serinus.targets.kubernetes.api import LEASE, MANAGED_BY
+from serinus.targets.kubernetes.api import LEASE, MANAGED_BY, annotations
 
 PERIOD = 15
 RENEW_AFTER = 2.5
 _TRUSTED_FOR = 5
 """A holder sends no write later than this after a renewal."""
-_LEAST_WATCH = _TRUSTED_FOR
+_SILENT_AFTER = _TRUSTED_FOR + WRITE_DEADLINE + 0.5
+"""And none lands later than this."""
+_WRITING = "serinus.dev/writing"
 _POLL = 0.5
 
 
@@ -37,6 +44,8 @@ class Claim(Protocol):
 
 
 class Lease:
+    """A pipeline's `Claim` and `Fence`."""
+
     def __init__(self, kube: Kubernetes, namespace: str, name: str) -> None:
         self._kube = kube
         self._namespace = namespace
@@ -44,46 +53,39 @@ class Lease:
         self.identity = new_identity()
         self._renewed_at: tuple[float, float] | None = None
         self._claiming = asyncio.Lock()
+        self._writers = 0
+        self._in_flight = InFlight()
+        self._announced = False
+        """The Lease is sure to say that we are writing."""
+        self._unchanged = "", 0.0
+        """The version last read, and when it was first."""
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[Check | None]:
         if self._renewed_at is None:  # before the claim, there are only dry runs
             yield None
             return
-        await self.claim()
-        yield self.check
-
-    def _renewed_within(self, seconds: float) -> bool:
-        if self._renewed_at is None:
-            return False
-        # Both clocks: one can be set back, and the other stands still while a machine is suspended.
-        wall, steady = self._renewed_at
-        return 0 <= time.time() - wall < seconds and time.monotonic() - steady < seconds
-
-    def check(self) -> None:
-        """For the last moment before a write is sent."""
-        if not self._renewed_within(_TRUSTED_FOR):
-            raise KubernetesError(0, "Fenced", "the Lease has not been renewed")
+        self._writers += 1
+        try:
+            await self.claim()
+            with self._in_flight.checked_by(self._check) as last_check:
+                yield last_check
+        finally:
+            self._writers -= 1
 
     async def claim(self) -> None:
-        if not self._renewed_within(RENEW_AFTER):
+        if not self._holds(RENEW_AFTER):
             async with self._claiming:
-                if not self._renewed_within(RENEW_AFTER):
-                    await self._renew()
-
-    async def _renew(self) -> None:
-        lease = await self._read()
-        if self._renewed_at is None:
-            lease = await self._wait_out(lease)
-        elif _holder(lease) != self.identity:
-            raise Busy(f"another driver took the rollout over: {_holder(lease) or 'it has left'}")
-        started = time.time(), time.monotonic()
-        await self._write(lease)
-        self._renewed_at = started
+                # The process may freeze, and lose the Lease, while a renewal is being answered.
+                for longest in (RENEW_AFTER, _TRUSTED_FOR):
+                    if not self._holds(longest):
+                        await self._renew()
+                self._check()
 
     async def release(self) -> None:
         if self._renewed_at is None:
             return
+        await self._in_flight.landed()  # a successor that finds no Lease waits for nothing
         self._renewed_at = None
         if (lease := await self._read()) and _holder(lease) == self.identity:
             version = lease["metadata"]["resourceVersion"]
@@ -93,30 +95,55 @@ class Lease:
         lease = await self._read()
         return _holder(lease) if lease and not _expired(lease) else None
 
+    def _holds(self, seconds: float) -> bool:
+        return self._renewed_within(seconds) and (self._announced or not self._writers)
+
+    def _renewed_within(self, seconds: float) -> bool:
+        if self._renewed_at is None:
+            return False
+        # Both clocks: one can be set back, and the other stands still while a machine is suspended.
+        wall, steady = self._renewed_at
+        return 0 <= time.time() - wall < seconds and time.monotonic() - steady < seconds
+
+    def _check(self) -> None:
+        if not self._renewed_within(_TRUSTED_FOR):
+            raise KubernetesError(0, "Fenced", "the Lease has not been renewed")
+
+    async def _renew(self) -> None:
+        lease = await self._read()
+        if self._renewed_at is None:
+            lease = await self._wait_out(lease)
+        elif _holder(lease) != self.identity:
+            raise Busy(f"another driver took the rollout over: {_holder(lease) or 'it has left'}")
+        started, writing = (time.time(), time.monotonic()), bool(self._writers or self._in_flight)
+        self._announced &= writing  # from now, as the renewal may land and its reply be lost
+        await self._write(lease, writing)
+        self._renewed_at, self._announced = started, writing
+
     async def _wait_out(self, lease: Object | None) -> Object | None:
         """Wait for a dead driver's claim to run out. A live one shows itself by renewing."""
-        first, since = lease, time.monotonic()
-        watched = 0.0
+        first = lease
         while first and lease and _holder(lease) not in (None, self.identity):
             if lease["spec"] != first["spec"]:
                 raise Busy(f"{_holder(lease)} is driving this rollout; use `status` or `abort`")
-            # It may look expired only because our clock is ahead of the holder's.
-            if watched >= (_LEAST_WATCH if _expired(lease) else PERIOD):
+            if time.monotonic() - self._unchanged[1] >= _watch_for(lease):
                 break
             await asyncio.sleep(_POLL)
-            watched = time.monotonic() - since
             lease = await self._read()
         return lease
 
     async def _read(self) -> Object | None:
-        return await self._kube.get(LEASE, self._namespace, self._name)
+        lease = await self._kube.get(LEASE, self._namespace, self._name)
+        if lease and (version := lease["metadata"]["resourceVersion"]) != self._unchanged[0]:
+            self._unchanged = version, time.monotonic()
+        return lease
 
-    async def _write(self, lease: Object | None) -> None:
+    async def _write(self, lease: Object | None, writing: bool) -> None:
         ours = lease_object(self._namespace, self._name, self.identity)
-        if lease:
-            await self._kube.replace({**lease, "spec": ours["spec"]})
-        else:
-            await self._kube.create(ours)
+        old = lease or ours
+        notes = annotations(old) | {_WRITING: str(writing).lower()}
+        new = old | {"metadata": old["metadata"] | {"annotations": notes}, "spec": ours["spec"]}
+        await (self._kube.replace if lease else self._kube.create)(new)
 
 
 def new_identity() -> str:
@@ -141,3 +168,17 @@ def _holder(lease: Object | None) -> str | None:
 def _expired(lease: Object) -> bool:
     renewed = lease["spec"].get("renewTime")
     return not renewed or datetime.fromisoformat(renewed).timestamp() + PERIOD < time.time()
+
+
+def _watch_for(lease: Object) -> float:
+    """It may look expired only because our clock is ahead, so that alone is never enough."""
+    if not _expired(lease):
+        return PERIOD
+    return _TRUSTED_FOR if annotations(lease).get(_WRITING) == "false" else _SILENT_AFTER
+
+
+def _watch_for(lease: Object) -> float:
+    """It may look expired only because our clock is ahead, so that alone is never enough."""
+    if not _expired(lease):
+        return PERIOD
+    return _TRUSTED_FOR if annotations(lease).get(_WRITING) == "false" else _SILENT_AFTER

@@ -26,7 +26,7 @@ async def send_and_die(self, method, path, query, *rest):
 if __name__ == "__main__":
     Transport.send = send_and_die
     # The wait for a dead driver's Lease has a test of its own.
-    lease._expired, lease._LEAST_WATCH = lambda _: True, 0
+    lease._watch_for = lambda _: 0
     config, run = serinus.load(sys.argv[1]), serinus.run
     run(config, dry_run=True)  # so that each life starts with its imports done
     import serinus.providers.prometheus

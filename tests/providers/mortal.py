@@ -37,7 +37,7 @@ async def post_and_die(self, request, account):
 
 if __name__ == "__main__":
     Transport.send, Connections.send = write_and_die, post_and_die
-    lease._expired, lease._LEAST_WATCH, jenkins.SETTLE = lambda _: True, 0, 0.1
+    lease._watch_for, jenkins.SETTLE = lambda _: 0, 0.1
     config = serinus.load(sys.argv[1])
     serinus.run(config, dry_run=True)  # so that each life starts with its imports done
     for life in range(1, 60):

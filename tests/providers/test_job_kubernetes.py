@@ -175,7 +175,7 @@ def test_abort_from_another_process_deletes_the_job(shop, lab, namespace, monkey
         child.kill()
         child.wait()
         monkeypatch.setattr("serinus.targets.kubernetes.lease._expired", lambda _: True)
-        monkeypatch.setattr("serinus.targets.kubernetes.lease._LEAST_WATCH", 0)
+        monkeypatch.setattr("serinus.targets.kubernetes.lease._watch_for", lambda _: 0)
     result = shop.act("abort")
     assert (result.outcome, result.steps[0].metrics[0].verdict) == ("rolled-back", "cancelled")
     assert_nothing_left(lab, namespace)
