@@ -168,8 +168,10 @@ class RecordStore:
         data = _data(record)
         if record is None and self._known_state:
             raise CannotAct(f"the record {self._namespace}/{self._name} was deleted")
+        if data.get("state") == self._known_state:
+            self._known_state = data.get("state")  # a cache's copy, so that ours can be freed
         # The writer's name covers a save of ours that landed although its reply was lost.
-        if data.get("state") != self._known_state and data.get("writer") != self._lease.identity:
+        elif data.get("writer") != self._lease.identity:
             raise Busy(f"{data.get('writer')} has taken the rollout over")
         return record
 
