@@ -17,8 +17,8 @@ def mind(turn: Turn, waiting_for: str, seen: Observation) -> None:
     """The clock runs whenever the world owes something. Pauses and checks cost nothing."""
     state, now, stall = turn.state, turn.now, turn.state.stall
     if not waiting_for:
-        if state.phase not in (Phase.SHIFTING, *ENDING):
-            state.stall = Stall()
+        if state.stuck or state.phase not in (Phase.SHIFTING, *ENDING):
+            state.stall, state.stuck = Stall(), ""
         elif stall.since is not None:  # banked, so that a flapping pod cannot reset it for ever
             state.stall = Stall(stall.best, stall.banked + now - stall.since)
         return

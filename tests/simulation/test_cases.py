@@ -287,3 +287,24 @@ def test_an_abort_between_the_last_decision_and_its_save_still_counts(stage):
 
     result = stage.play(plot())
     assert (result.outcome, result.reason) == ("rolled-back", "aborted by me")
+
+
+def test_a_second_abort_finishes_a_stuck_withdrawal_that_needs_only_time():
+    stage = Stage(_shrinks)
+    world = stage.world
+    world.confirms = True
+
+    def abort():
+        return stage.start(lambda site: Control(site, Listener(), None, False).act(Verb.ABORT)).task
+
+    async def plot():
+        run = stage.run()
+        await stage.until(verifying)
+        run.thaw_at = inf
+        world._change(lagging=1)
+        first = await abort()
+        world._change(lagging=0)
+        await asyncio.sleep(PERIOD)
+        return first.outcome, (await abort()).outcome
+
+    assert stage.play(plot()) == ("error", "rolled-back")
