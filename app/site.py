@@ -118,7 +118,7 @@ def action_id() -> str:
 async def open_hub(
     accounts: Mapping[str, VerificationProvider],
     namespace: str | None,
-    cluster: Cluster,
+    cluster: Callable[[], Kubernetes],
     providers: Mapping[str, Provider],
 ) -> AsyncIterator[ProviderHub]:
     hub = ProviderHub(accounts, namespace=namespace, kubernetes=cluster, overrides=providers)
@@ -230,12 +230,14 @@ def _site(
         lease = Lease(cluster(), place, record_name(kind, name))
         store = RecordStore(cluster(), kind, place, name, lease)
 
+    def fenced() -> Kubernetes:
+        return cluster().behind(lease) if lease else cluster()
+
     def target_for(traffic: Traffic | None) -> Target:
-        kube = cluster().behind(lease) if lease else cluster()
-        return DeploymentTarget(kube, place, name, traffic)
+        return DeploymentTarget(fenced(), place, name, traffic)
 
     def hub(bundle: Bundle | None) -> AbstractAsyncContextManager[ProviderHub]:
-        return open_hub(bundle.accounts if bundle else {}, namespace, cluster, providers)
+        return open_hub(bundle.accounts if bundle else {}, namespace, fenced, providers)
 
     store = store or MemoryStore()
     courier = Courier(LocalCredentials(namespace, cluster))

@@ -62,7 +62,7 @@ class Driver:
         self._pace = pace
         self._on_decision = on_decision
         self._woken = asyncio.Event()
-        self._measuring = Measuring(ports.provider, self.wake, on_look)
+        self._measuring = Measuring(ports.provider, self.wake, on_look, ports.store.claim)
         self._requests: list[Action] = []
         self._saved_at = ports.clock.now()
         self._unsaved = False

@@ -1,7 +1,7 @@
 """Keeps the measurements that are due under way, and collects their answers."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from serinus.engine.evidence import Fault, History, Provider, Query, Reading, history_of
 from serinus.engine.verification import Answers, Look
@@ -13,8 +13,12 @@ class Measuring:
         provider: Provider,
         on_answer: Callable[[], None],
         on_start: Callable[[Look], None] | None = None,
+        claim: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
+        """`claim` comes just before each call that may start work, and raises to prevent it."""
         self._on_start = on_start
+        self._claim = claim
+        self._can_probe: Callable[[Query], bool] = getattr(provider, "can_probe", lambda _: True)
         self._provider = provider
         self._on_answer = on_answer
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -51,6 +55,13 @@ class Measuring:
     async def _take(self, look: Look, after: Sequence[asyncio.Task[None]]) -> None:
         if after:  # a call that may be starting the work must end before the work is stopped
             await asyncio.wait(after)
+        if self._claim and not look.cancel and any(map(self._may_start_work, look.queries)):
+            try:
+                await self._claim()
+            except Exception:  # no fault of the provider's: the next pass meets it, or tries again
+                self._tasks.pop(look.id, None)
+                self._on_answer()
+                return
         if self._on_start and not look.cancel:
             self._on_start(look)
         ask = self._cancel if look.cancel else self._measure
@@ -66,6 +77,12 @@ class Measuring:
                 if reading
             }
             self._on_answer()
+
+    def _may_start_work(self, query: Query) -> bool:
+        try:
+            return query.handle is not None or not self._can_probe(query)
+        except Exception:  # a broken plug-in, which measuring will report
+            return True
 
     async def _measure(self, query: Query) -> Reading | History | None:
         try:

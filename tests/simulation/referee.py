@@ -66,7 +66,7 @@ class Referee:
         self.saved = None
         self.account = None
         self.endings = []
-        self.jobs, self.cancelled = set(), set()
+        self.jobs = set()
         self._decided_at = {}
         self._writer = None
 
@@ -124,13 +124,10 @@ class Referee:
             self._check_promotion(account)
 
     def job_started(self, handle):
-        """Providers are not fenced, so a driver that thaws may start a cancelled one again."""
-        if self._writer is CURRENT.get() or handle not in self.cancelled:
-            self.jobs.add(handle)
+        self.jobs.add(handle)
 
     def job_cancelled(self, handle):
         self.jobs.discard(handle)
-        self.cancelled.add(handle)
 
     def aborted(self):
         self.account.aborted_at = min(self.account.aborted_at, self._chaos.loop.now)

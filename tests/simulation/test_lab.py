@@ -1,14 +1,18 @@
 """What the simulation takes for granted of the Kubernetes clients, on a real API server."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from serinus.clients.kubecache import Cache, View
 from serinus.clients.kubernetes import Kubernetes, KubernetesError
 from serinus.engine.errors import Busy
+from serinus.providers.contract import query_for
+from serinus.site import Cluster, site_named
 from serinus.targets.kubernetes import lease as leases
 from serinus.targets.kubernetes.api import CONFIG_MAP
+from tests.providers.test_job_kubernetes import smoke
 
 
 def config_map(namespace):
@@ -62,3 +66,20 @@ def test_a_fenced_write_lands_only_under_the_lease(namespace, monkeypatch):
         await kube.aclose()
 
     asyncio.run(main())
+
+
+def test_a_pipeline_that_has_lost_its_lease_creates_no_job(lab, namespace, monkeypatch):
+    async def main():
+        async with Cluster(None, None) as cluster:
+            site = await site_named("shop", cluster, namespace, {})
+            await site.store.claim()
+            async with site.hub(None) as hub:
+                query = query_for("job", smoke("test:1")["provider"]["job"])
+                query = replace(query, handle=(await hub.measure(query)).handle)
+                lab.delete("Lease", namespace, "serinus-shop")
+                monkeypatch.setattr(leases, "RENEW_AFTER", 0)
+                return await hub.measure(query)
+
+    lab.deploy(namespace, replicas=0, wait=False)
+    assert "another driver took the rollout over" in asyncio.run(main()).note
+    assert not lab.list("Job", namespace)

@@ -13,7 +13,12 @@ from serinus.clients.kubernetes import KubernetesError
 from serinus.control import Control
 from serinus.engine.actions import Verb
 from serinus.engine.errors import Busy
+from serinus.engine.evidence import Query, Value
+from serinus.engine.measuring import Measuring
+from serinus.engine.verification import Look
 from serinus.listening import Listener
+from serinus.providers.hub import ProviderHub
+from serinus.spec.providers import Queries
 from serinus.targets.kubernetes.lease import PERIOD, Lease
 from tests.simulation.api import Api
 from tests.simulation.loop import CURRENT
@@ -148,3 +153,72 @@ def test_abort_waits_no_longer_than_it_must_for_a_driver_that_died_idle(stage, d
     waited, result = stage.play(plot())
     assert waited < within
     assert result.outcome == "rolled-back"
+
+
+@pytest.mark.parametrize("freezes_in", ["a pass", "a renewal"])
+def test_a_driver_that_thaws_starts_no_job_that_its_successor_cancelled(
+    stage, monkeypatch, freezes_in
+):
+    pursue, put, started, handles = Measuring.pursue, Api._put, [], []
+
+    def freeze():
+        CURRENT.get().thaw_at = time.monotonic() + 100
+        frozen.set()
+
+    def pursue_and_freeze(measuring, looks):
+        if not handles:
+            handles.extend(filter(None, (look.queries[0].handle for look in looks)))
+            if handles and freezes_in == "a pass":
+                freeze()
+            elif handles:
+                CURRENT.get().skew += 3  # so that a renewal is due
+                stage.chaos.strike = lambda process: process.thaw_at > time.monotonic()
+        pursue(measuring, looks)
+
+    def put_and_freeze(api, kind, obj):
+        put(api, kind, obj)
+        if handles and kind == "Lease" and not frozen.is_set():
+            freeze()
+
+    async def plot():
+        stage.chaos.roll = lambda fault: fault == "job"
+        run = stage.run()
+        await frozen.wait()
+        abort = stage.start(lambda s: Control(s, Listener(), None, False).act(Verb.ABORT))
+        return await abort.task, await run.task
+
+    frozen = asyncio.Event()
+    monkeypatch.setattr(Measuring, "pursue", pursue_and_freeze)
+    monkeypatch.setattr(Api, "_put", put_and_freeze)
+    monkeypatch.setattr(stage.referee, "job_started", lambda _: started.append(time.monotonic()))
+    aborted, thawed = stage.play(plot())
+    assert (aborted.outcome, thawed.outcome) == ("rolled-back", "error")
+    assert not [each for each in started if each > 100]
+
+
+@pytest.mark.parametrize(
+    ("block", "sent"),
+    [
+        ({"prometheus": {"query": "up"}}, True),
+        ({"web": {"url": "http://shop"}}, True),
+        ({"web": {"url": "http://shop", "method": "POST"}}, False),
+    ],
+)
+def test_only_a_check_with_side_effects_needs_the_claim(stage, block, sent):
+    class Answering:
+        async def measure(self, query):
+            return Value(1.0)
+
+    async def lost():
+        raise Busy("another driver took the rollout over")
+
+    async def plot():
+        (kind,), woken = block, asyncio.Event()
+        query = Query("1", "m", "canary", kind, Queries.model_validate(block).block, {}, 0)
+        hub = ProviderHub({}, overrides={kind: Answering()})
+        measuring = Measuring(hub, woken.set, claim=lost)
+        measuring.pursue([Look("1", (query,))])
+        await woken.wait()
+        return bool(measuring.answers()), measuring.busy
+
+    assert stage.play(plot()) == (sent, False)
