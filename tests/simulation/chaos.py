@@ -42,6 +42,11 @@ ODDS = {
     "other command": 0.05,
 }
 _MOST = Counter({"kill": 2, "freeze": 2, "other image": 2, "other command": 2, "rival": 2})
+# The rarest bugs need several of these at once.
+_STORM = (
+    *("kill", "freeze", "slow call", "lost reply", "stale read", "eviction", "scaling"),
+    *("router reset", "action", "abort", "interrupt", "rival", "other image", "other command"),
+)
 _MOST_CALLS = 200_000
 
 
@@ -58,6 +63,9 @@ class Chaos:
         if self.odds:  # one kind comes thick and fast
             name = rng.choice(list(self.odds))
             self.odds[name] = min(0.6, 4 * self.odds[name])
+        if rng.random() < 0.2:
+            for name in rng.sample(_STORM, 8):
+                self.odds[name] = min(0.5, ODDS[name] * rng.randint(1, 3))
         self.faults = Counter()
         self.trace = [] if tracing else None
         self.violation = None
