@@ -49,8 +49,16 @@ def mind(turn: Turn, waiting_for: str, seen: Observation) -> None:
     elif state.phase is Phase.WITHDRAWING or state.leave_on is not None:
         state.stuck = reason
         turn.say(EventKind.HELD, f"cannot finish: {reason}")
+    elif _only_the_baseline_lacks(state, seen):
+        turn.withdraw(Outcome.UNDECIDED, reason)
     else:
         turn.withdraw(Outcome.ROLLED_BACK, reason, reject=True)
+
+
+def _only_the_baseline_lacks(state: State, seen: Observation) -> bool:
+    """Its pods are the stable release's, so that is no evidence against the canary."""
+    canary, baseline = seen.pods(state.canary.revision), seen.pods(state.baseline)
+    return canary.available >= canary.desired and baseline.available < baseline.desired
 
 
 def expiry(stall: Stall, seen: Observation) -> float:

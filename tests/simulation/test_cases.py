@@ -308,3 +308,15 @@ def test_a_second_abort_finishes_a_stuck_withdrawal_that_needs_only_time():
         return first.outcome, (await abort()).outcome
 
     assert stage.play(plot()) == ("error", "rolled-back")
+
+
+def test_a_baseline_that_never_starts_is_not_held_against_the_fix():
+    stage = Stage(lambda files: files.settings.get("steps", [{}])[0].get("freshBaseline"))
+    stage.world.broken = ("v1",)
+
+    async def plot():
+        return await stage.run().task
+
+    result = stage.play(plot())
+    assert (result.outcome, stage.referee.saved.rejected) == ("undecided", {})
+    assert "baseline pods are ready" in result.reason
