@@ -12,7 +12,7 @@ from serinus.spec.located import Located
 from serinus.spec.providers import Accounts
 from serinus.spec.rollout import RolloutSpec
 from serinus.spec.scenario import SCENARIO_KEYS, Scenario
-from serinus.spec.strategy import Strategy
+from serinus.spec.strategy import Strategy, bare_pauses
 from serinus.spec.template import VerificationTemplate
 
 API_VERSION = "serinus.dev/v1"
@@ -141,6 +141,9 @@ def _kubernetes(document: Located) -> Found:
     if data.get("spec") is None:
         yield document.problem(Fault("is required", "put the entity's fields in it", ("spec",)))
     else:
+        for at in bare_pauses(data["spec"]):
+            risk = "kubectl and Helm can drop a bare `pause:`"
+            yield document.problem(Fault(risk, "write `pause: {}`", ("spec", *at), "warning"))
         # A `name` under spec wins: it can have the capitals that an object's name cannot.
         yield _entry(model, document.child("spec"), name="unnamed" if name is None else name)
 

@@ -78,6 +78,17 @@ class Pausing(Model):
         return data
 
 
+def pausing_parts(fields: Any) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
+    """The steps, or the blueGreen block, of a Strategy as it is written."""
+    for path in (("canary", "steps", "*"), ("rolling", "steps", "*"), ("blueGreen",)):
+        yield from ((at, part) for at, part in column(fields, *path) if isinstance(part, dict))
+
+
+def bare_pauses(fields: Any) -> Iterator[FieldPath]:
+    """Where kubectl and Helm can drop a null, and with it the wait for a person."""
+    return (at for at, part in pausing_parts(fields) if part.get("pause", ...) is None)
+
+
 class Step(Pausing):
     """Its parts run in this order: scale, routes, weight, verification, pause."""
 

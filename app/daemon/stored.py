@@ -13,9 +13,12 @@ from serinus.spec.config import Entity
 from serinus.spec.faults import Fault, Problem
 from serinus.spec.fields import column
 from serinus.spec.located import Located
+from serinus.spec.strategy import bare_pauses, pausing_parts
 
 _MOST_PROBLEMS = 20
 _LONGEST_PROBLEM = 500
+_BRACES = "write `pause: {}`"
+_HELM_RELEASE = "meta.helm.sh/release-name"
 
 
 @dataclass(slots=True, repr=False)
@@ -104,7 +107,7 @@ def read_stored(obj: Object) -> Stored:
     try:
         reading = each_alone([obj | head | {"status": None}])
         stored.problems = [replace(each, file=place.file) for each in reading.problems]
-        stored.problems += map(place.problem, _dropped_pauses(obj))
+        stored.problems += map(place.problem, (*_dropped_pauses(obj), *_pauses_at_risk(obj)))
         entity = next((found for _, found in reading.entries), None)
     except Exception as error:  # its text could quote a credential
         stored.problems.append(place.problem(Fault(f"cannot be read ({type(error).__name__})")))
@@ -114,14 +117,22 @@ def read_stored(obj: Object) -> Stored:
 
 
 def _dropped_pauses(obj: Object) -> Iterator[Fault]:
-    """`kubectl apply` drops a bare `pause:` on the way, and with it the wait for a person."""
     try:
-        applied = json.loads(obj["metadata"]["annotations"][LAST_APPLIED])
+        applied = json.loads(obj["metadata"]["annotations"][LAST_APPLIED])["spec"]
     except (KeyError, TypeError, ValueError):
         return
-    for path in (("canary", "steps", "*"), ("rolling", "steps", "*"), ("blueGreen",)):
-        arrived = dict(column(obj, "spec", *path))
-        for at, step in column(applied, "spec", *path):
-            bare = isinstance(step, dict) and step.get("pause", ...) is None
-            if bare and "pause" not in arrived.get(at, ["pause"]):
-                yield Fault("kubectl dropped this bare `pause:`", "write `pause: {}`", at[1:])
+    arrived = dict(pausing_parts(obj.get("spec")))
+    for at in bare_pauses(applied):
+        if "pause" not in arrived.get(at, ["pause"]):
+            yield Fault("kubectl dropped this bare `pause:`", _BRACES, at)
+
+
+def _pauses_at_risk(obj: Object) -> Iterator[Fault]:
+    """Helm keeps a bare `pause:` when it installs, and an upgrade can drop it without a trace."""
+    if _HELM_RELEASE not in (obj["metadata"].get("annotations") or {}):
+        return
+    for at in bare_pauses(obj.get("spec")):
+        yield Fault("a Helm upgrade can drop this bare `pause:`", _BRACES, at)
+    for at, part in pausing_parts(obj.get("spec")):
+        if "steps" in at and part.keys() <= {"name"}:
+            yield Fault("this step does nothing", f"if Helm dropped a bare `pause:`, {_BRACES}", at)

@@ -6,6 +6,7 @@ import httpx
 import pytest
 import yaml
 
+import serinus
 from serinus.cluster.install import manifests
 from serinus.daemon.stored import read_stored
 from serinus.spec.reader import read
@@ -67,6 +68,21 @@ def test_a_bare_pause_survives_kubectl_or_is_refused(lab, installed, mode):
             assert stored.entity.steps[0].pause is not None
         else:
             assert [each.fix for each in stored.problems] == ["write `pause: {}`"]
+
+
+@pytest.mark.parametrize("step", [{"setWeight": 20, "pause": None}, {"name": "approval"}])
+def test_a_pause_that_helm_may_drop_or_has_dropped_makes_the_strategy_invalid(lab, installed, step):
+    written = strategy(installed, step)
+    assert read_stored(lab.apply(written)).entity
+    written["metadata"]["annotations"] = {"meta.helm.sh/release-name": "shop"}
+    stored = read_stored(lab.apply(written))
+    assert not stored.entity
+    assert stored.problems[-1].fix.endswith("write `pause: {}`")
+
+
+def test_a_bare_pause_in_a_kubernetes_object_is_a_warning():
+    config = serinus.load([strategy("shop", {"setWeight": 20, "pause": None})])
+    assert [each.field for each in config.warnings] == ["spec.canary.steps[0]"]
 
 
 def test_a_spot_deployment_scales_and_keeps_its_selector_and_template(lab, installed):
