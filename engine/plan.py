@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from serinus.engine.checks import Check, baselines_of, checks_of
@@ -61,6 +62,7 @@ def plan_of(state: State) -> Plan:
     if bundle is None or not state.purpose.has_steps:
         return Plan((), {BASELINES: (), BACKGROUND: ()}, hooks=hooks_of(state))
 
+    @cache  # steps often name the same templates
     def checks(names: tuple[str, ...], *, background: bool = False) -> tuple[Check, ...]:
         templates = (bundle.templates[name] for name in dict.fromkeys(names))
         return checks_of(templates, state.args, fixed_args(state), background=background)

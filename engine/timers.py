@@ -24,14 +24,16 @@ def moved(state: State, seconds: float) -> State:
         )
     for ledger in (state.ledger, state.hooks):
         ledger.serving_since = later(ledger.serving_since)
-        for group in ledger.tallies.values():
-            for key, tally in group.items():
-                group[key] = replace(
+        for scope, group in ledger.tallies.items():
+            ledger.tallies[scope] = {
+                key: replace(
                     tally,
                     slot=tally.slot + seconds,
                     due=later(tally.due),
                     no_data_since=later(tally.no_data_since),
                 )
+                for key, tally in group.items()
+            }
     return state
 
 

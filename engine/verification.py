@@ -3,8 +3,12 @@
 A *scope* is one group: a step's checks, the background checks, or the baselines.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field
 
 from serinus.engine import comparing
 from serinus.engine import tally as tallies
@@ -13,7 +17,7 @@ from serinus.engine.events import Event, EventKind
 from serinus.engine.evidence import History, Pending, Query, Reading
 from serinus.engine.judging import Judgement, judge
 from serinus.engine.tally import Tally
-from serinus.engine.verdicts import BAD, Verdict
+from serinus.engine.verdicts import BAD, Measurement, Verdict
 
 BASELINES = "baseline"
 BACKGROUND = "background"
@@ -52,10 +56,28 @@ class Ledger:
     judges: dict[str, comparing.Memory] = field(default_factory=dict)
     serving_since: float | None = None
     """When the canary first took traffic."""
+    active: Annotated[tuple[str, ...], Field(exclude=True)] = field(default=(), compare=False)
+    """The scopes that a pass looks at. The rest have nothing due, and copies share them."""
+
+    def __post_init__(self) -> None:
+        self.active = self.active or tuple(self.tallies)
 
     def copy(self) -> "Ledger":
-        scopes = {scope: dict(group) for scope, group in self.tallies.items()}
+        scopes = self.tallies.copy()
+        for scope in self.active:
+            scopes[scope] = scopes[scope].copy()
         return replace(self, tallies=scopes, judges=dict(self.judges))
+
+    def edit(self, scope: str) -> dict[str, Tally]:
+        """The scope's tallies, to be changed before another scope's are asked for."""
+        if scope not in self.active:
+            self.tallies[scope] = dict(self.tallies.get(scope, {}))
+            running = {scope, *filter(self._is_running, self.active)}
+            self.active = tuple(name for name in self.tallies if name in running)
+        return self.tallies[scope]
+
+    def _is_running(self, scope: str) -> bool:
+        return any(tally.due is not None for tally in self.tallies[scope].values())
 
 
 Answers = Mapping[str, Mapping[str, Reading | History]]
@@ -82,15 +104,16 @@ class Verification:
     def started(self, scope: str) -> bool:
         return scope in self._ledger.tallies
 
-    def entries(self, scope: str) -> list[tuple[Check, Tally]]:
-        group = self._ledger.tallies.get(scope)
-        return [(check, group[check.key]) for check in self._checks[scope]] if group else []
+    def entries(self, scope: str) -> Iterator[tuple[Check, Tally]]:
+        if group := self._ledger.tallies.get(scope):
+            for check in self._checks[scope]:
+                yield check, group[check.key]
 
     def start(self, scope: str, only: Iterable[Check] | None = None) -> None:
         """Begin afresh, forgetting earlier measurements."""
         ledger = self._ledger
         ledger.starts += 1
-        group = ledger.tallies.setdefault(scope, {})
+        group = ledger.edit(scope)
         for check in self._checks[scope] if only is None else only:
             if (earlier := group.get(check.key)) and earlier.due is not None:
                 self._put(scope, check, tallies.stop(earlier, Verdict.CANCELLED, "started again"))
@@ -100,8 +123,10 @@ class Verification:
         # Older steps keep only their last measurement, so that a long rollout's state stays small.
         steps = [name for name in ledger.tallies if name not in (BASELINES, BACKGROUND)]
         for name in steps[-_DETAILED_STEPS - 1 : -_DETAILED_STEPS]:
-            for key, tally in ledger.tallies[name].items():
-                ledger.tallies[name][key] = replace(tally, recent=tally.recent[-1:])
+            ledger.tallies[name] = {
+                key: replace(tally, recent=tally.recent[-1:])
+                for key, tally in ledger.tallies[name].items()
+            }
         self.durable = True
 
     def take(self, answers: Answers, not_serving: str = "") -> None:
@@ -109,7 +134,7 @@ class Verification:
         for leftover in self._ledger.leftovers:
             if (readings := answers.get(_cancel_id(leftover))) is not None:
                 self._cancelled(leftover, readings)
-        for scope, check, tally in list(self._open()):
+        for scope, check, tally in self._open():
             if (readings := answers.get(tally.look_id)) is not None:
                 self._put(scope, check, self._count(scope, check, tally, readings, not_serving))
 
@@ -119,7 +144,7 @@ class Verification:
                 self._put(scope, check, tallies.stop(tally, verdict, why))
 
     def stop_all(self, why: str) -> None:
-        for scope in self._ledger.tallies:
+        for scope in self._ledger.active:
             self.stop(scope, why)
 
     def close(self, scope: str) -> None:
@@ -154,6 +179,9 @@ class Verification:
 
     def objections(self, scope: str) -> list[tuple[Check, Tally]]:
         """The bad verdicts that count and have not been accepted, worst first."""
+        group = self._ledger.tallies.get(scope, {})
+        if {tally.verdict for tally in group.values()}.isdisjoint(BAD):  # as in nearly every pass
+            return []
         bad = [
             (check, tally)
             for check, tally in self.entries(scope)
@@ -169,9 +197,8 @@ class Verification:
         """Everything due, including what may be under way already."""
         now = self._now
         looks = [
-            Look(tally.look_id, self._queries(check, tally, built_in), due=tally.due)
-            for _, check, tally in self._open()
-            if tally.due is not None and tally.due <= now
+            Look(tally.look_id, self._queries(check, tally, built_in), due=tally.due or 0)
+            for _, check, tally in self._open(due_by=now)
         ]
         for leftover in self._ledger.leftovers:
             check = next(each for each in self._checks[leftover.scope] if each.key == leftover.key)
@@ -180,8 +207,14 @@ class Verification:
         return looks
 
     def next_due(self) -> float | None:
-        dues = (tally.due for group in self._ledger.tallies.values() for tally in group.values())
-        return min((due for due in dues if due is not None and due > self._now), default=None)
+        now, ledger = self._now, self._ledger
+        dues = [
+            tally.due
+            for scope in ledger.active
+            for tally in ledger.tallies[scope].values()
+            if tally.due is not None and tally.due > now
+        ]
+        return min(dues, default=None)
 
     def _queries(
         self, check: Check, tally: Tally, built_in: Mapping[str, str]
@@ -191,11 +224,14 @@ class Verification:
             queries += comparing.history_queries(check, queries)
         return queries
 
-    def _open(self) -> Iterator[tuple[str, Check, Tally]]:
-        for scope, group in self._ledger.tallies.items():
-            for check in self._checks[scope]:
-                if (tally := group[check.key]).due is not None:
-                    yield scope, check, tally
+    def _open(self, due_by: float = math.inf) -> list[tuple[str, Check, Tally]]:
+        groups = self._ledger.tallies
+        return [
+            (scope, check, tally)
+            for scope in self._ledger.active
+            for check in self._checks[scope]
+            if (tally := groups[scope][check.key]).due is not None and tally.due <= due_by
+        ]
 
     def _count(
         self,
@@ -216,7 +252,11 @@ class Verification:
             if isinstance(reading, History) or role not in check.blocks:
                 continue
             if isinstance(reading, Pending):
-                return tallies.wait(check, tally, reading, self._now)
+                tally = tallies.wait(check, tally, reading, self._now)
+                if tally.handle is None:  # no work is under way: the provider has turned us away
+                    why = f"no data: {reading.note}"
+                    self._tell(scope, check, Measurement(self._now, Verdict.NO_DATA, None, why))
+                return tally
             final[role] = reading
         baseline = self._ledger.tallies.get(BASELINES, {}).get(check.key)
         if check.rule:
@@ -230,14 +270,17 @@ class Verification:
         if not_serving and not check.is_baseline and judgement.verdict is not Verdict.FAILED:
             judgement = Judgement(Verdict.NO_DATA, f"no data: {not_serving}", sent=judgement.sent)
         tally = tallies.record(check, tally, judgement, self._now)
-        message = f"{check.label}: {judgement.message}"
-        self._events.append(
-            Event(self._now, EventKind.MEASUREMENT, message, scope, check.key, tally.recent[-1])
-        )
+        self._tell(scope, check, tally.recent[-1])
         return tally
 
+    def _tell(self, scope: str, check: Check, measurement: Measurement) -> None:
+        message = f"{check.label}: {measurement.message}"
+        self._events.append(
+            Event(self._now, EventKind.MEASUREMENT, message, scope, check.key, measurement)
+        )
+
     def _put(self, scope: str, check: Check, tally: Tally) -> None:
-        group = self._ledger.tallies[scope]
+        group = self._ledger.edit(scope)
         before, group[check.key] = group[check.key], tally
         if before.handle is not None and tally.handle is None:
             self._ledger.leftovers += (Leftover(scope, check.key, before.look_id, before.handle),)
