@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, Self
 
 from serinus.engine.actions import Action, Verb
@@ -18,6 +19,7 @@ from serinus.engine.verification import BACKGROUND
 from serinus.listening import Listener
 from serinus.orders import Order
 from serinus.platforms import platform_of
+from serinus.rehearsal_length import least_rounds_left
 from serinus.rerouting import Rerouting
 from serinus.results import Journal, RunResult, run_result
 from serinus.scripted import FailingProvider, ScriptedProvider
@@ -34,8 +36,12 @@ from serinus.targets.memory import MemoryStore
 from serinus.targets.simulated import Shape, SimulatedTarget
 
 _DEFAULT_REPLICAS = 10
-_MOST_PASSES = 200_000
+_MOST_ROUNDS = 100_000
+# A round of measurements takes one pass to ask, and one to count the answers.
+_MOST_PASSES = 2 * _MOST_ROUNDS
 _WORST_CASE_PASSES = 1000
+_FORESEE_AT = frozenset(2**power for power in range(8, 18))
+_SHORTEN = "try it with a lower count, a longer interval or a shorter pause"
 _VERBS = {verb.value: verb for verb in Verb} | {
     "promoteFull": Verb.PROMOTE_FULL,
     "rollback": Verb.ABORT,
@@ -118,9 +124,8 @@ class _Stage:
         def until(decision: Decision) -> bool:
             nonlocal passes
             if (passes := passes + 1) > most_passes:
-                raise _Endless(
-                    f"the dry run has not ended after {most_passes:,} rounds of measurements"
-                )
+                rounds = f"{most_passes // 2:,} rounds of measurements"
+                raise _Endless(f"the dry run has not ended after {rounds}; {_SHORTEN}")
             now = decision.state
             if not now.hold or self.store.ahead:
                 return bool(now.stuck)
@@ -155,7 +160,11 @@ async def rehearse(
     rerouting = Rerouting(order.bundle.rollout.traffic, state.namespace, state.workload, objects)
     rerouting.check(plan)
 
+    passes, scripts = count(1), provider.script_lengths
+
     def on_decision(decision: Decision) -> None:
+        if next(passes) in _FORESEE_AT and not stage.store.ahead:
+            _refuse_too_many(least_rounds_left(plan, decision.state, scripts, wait=wait))
         for event in (*decision.events, *rerouting.follow(decision.state.wanted, clock.now())):
             journal.add(event)
             listener.tell(event)
@@ -171,6 +180,14 @@ async def rehearse(
     state = await stage.play(provider, on_decision, wait=wait)
     update = {"dry_run": True, "router_changes": rerouting.changes}
     return run_result(plan, state, clock.now(), journal).model_copy(update=update)
+
+
+def _refuse_too_many(rounds: int) -> None:
+    if rounds > _MOST_ROUNDS:
+        raise Refused(
+            f"the rollout has at least {rounds:,} rounds of measurements left, "
+            f"and a dry run plays at most {_MOST_ROUNDS:,}; {_SHORTEN}"
+        )
 
 
 async def _worst_case(stage: _Stage) -> str:

@@ -32,6 +32,15 @@ class ScriptedProvider:
         self._live = live
         self._taken: Counter[tuple[str, str]] = Counter()
 
+    @property
+    def script_lengths(self) -> dict[str, int]:
+        """By metric: after how many measurements every value repeats."""
+        canary, baseline = self._scripts[CANARY], self._scripts[BASELINE]
+        return {
+            name: max(len(canary.get(name, ())), len(baseline.get(name, ())))
+            for name in (*canary, *baseline)
+        }
+
     def check_names(self, checks: Iterable[Check]) -> None:
         """A misspelt name would leave its metric assumed to pass."""
         metrics = {check.metric.name: check.metric for check in checks}
