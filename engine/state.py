@@ -13,12 +13,13 @@ from serinus.engine.events import Event
 from serinus.engine.notices import Notice
 from serinus.engine.switch import Switch
 from serinus.engine.verification import Ledger
-from serinus.engine.world import Release, Wanted, baseline_revision
+from serinus.engine.world import Release, Roles, Wanted, baseline_revision
 from serinus.spec.config import Bundle
 from serinus.spec.pod_metadata import PodMetadata
 
 FORMAT_VERSION = 1
 _KEPT_EVENTS = 100
+_NO_ROLE = PodMetadata()
 
 
 class Purpose(StrEnum):
@@ -146,6 +147,8 @@ class State:
     version: int = FORMAT_VERSION
     given_args: dict[str, str] = field(default_factory=dict)
     """Those from the caller, which a retry uses again."""
+    given_secrets: tuple[str, ...] = ()
+    """The names of those that are secrets. No value from the files may stand in for them."""
     standing: Standing | None = None
     """Set under the daemon, which outlasts a hold: an undecided canary stays for a person."""
     stable_verified: bool = False
@@ -223,19 +226,18 @@ class State:
         return baseline_revision(self.stable.revision, self.canary.revision)
 
     @property
-    def roles(self) -> dict[str, PodMetadata]:
+    def roles(self) -> Roles | None:
         """The new pods take the old ones' role at promotion or, in blue-green, at the switch."""
         old, new = self.bundle.strategy.pod_metadata if self.bundle else (None, None)
         if not (old or new):
-            return {}
-        old, new = old or PodMetadata(), new or PodMetadata()
+            return None
+        old, new = old or _NO_ROLE, new or _NO_ROLE
         stable, canary = self.stable.revision, self.canary.revision
         switched = self.switch is not None and self.switch.routing.weight == 100
         blue_green = self.bundle is not None and self.bundle.strategy.blue_green is not None
-        # Both roles are always listed, so that the one that nobody has can be taken off.
         if self.outcome is Outcome.PROMOTED or (blue_green and switched):
-            return {"": new, stable: PodMetadata() if blue_green else old, canary: old}
-        return {"": new, canary: new, stable: old, self.baseline: old}
+            return Roles({stable: _NO_ROLE if blue_green else old, canary: old}, (old, new))
+        return Roles({canary: new, stable: old, self.baseline: old}, (old, new))
 
     @property
     def lingers(self) -> bool:

@@ -84,6 +84,14 @@ class Routing:
 
 
 @dataclass(frozen=True, slots=True)
+class Roles:
+    by_revision: Mapping[str, PodMetadata]
+    """What each revision's pods are to carry."""
+    every: tuple[PodMetadata, ...]
+    """Also a role that no revision has, so that it can be taken off."""
+
+
+@dataclass(frozen=True, slots=True)
 class Wanted:
     stable: Release
     canary: Release
@@ -98,8 +106,7 @@ class Wanted:
     """In place: the canary's share, for a target that can set one apart from the counts."""
     baseline: str = ""
     """The revision of a set in `pods` that is to be made anew from the stable release."""
-    roles: Mapping[str, PodMetadata] = field(default_factory=dict)
-    """What each revision's pods are to carry."""
+    roles: Roles | None = None
 
     def release_of(self, revision: str) -> Release | None:
         if revision == self.canary.revision:

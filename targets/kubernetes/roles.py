@@ -27,15 +27,14 @@ def selector_clashes(workload: Object, roles: tuple[PodMetadata, ...]) -> list[s
 
 
 async def mark_pods(kube: Kubernetes, family: Family, wanted: Wanted) -> bool:
-    roles = tuple(wanted.roles.values())
-    if not roles or selector_clashes(family.workload, roles):
+    if not wanted.roles or selector_clashes(family.workload, wanted.roles.every):
         return False
-    stamps = {revision: digest(role.model_dump()) for revision, role in wanted.roles.items()}
+    roles, every = wanted.roles.by_revision, wanted.roles.every
+    stamps = {name: digest(roles[name].model_dump()) for name in roles.keys() & family.replica_sets}
     patches = [
-        _patch(kube, pod, family.replica_sets[revision], wanted.roles[revision], roles, stamp)
+        _patch(kube, pod, family.replica_sets[revision], roles[revision], every, stamp)
         for pod in family.pods
         if (stamp := stamps.get(revision := revision_of(pod)))
-        and revision in family.replica_sets
         and labels(pod).get(_ROLE) != stamp
         and not pod["metadata"].get("deletionTimestamp")
     ]
