@@ -1,13 +1,16 @@
 """Prometheus, and the stores that speak its query API."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from math import ceil, floor, isnan
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal, TypedDict
 from urllib.parse import quote
+
+import msgspec
 
 from serinus.clients.endpoint import Send
 from serinus.clients.messages import Response
@@ -97,7 +100,7 @@ async def _fetch(
         # A fleet sends these by the thousand, and the blocking client would need a thread for each.
         request = _request(f"{base}/api/v1/query", fixed, {"query": query, **params})
         reply = await server.send(*request, read_only=True)
-    return _document(reply)
+    return _document(reply, _range_json if "step" in times else Response.json)
 
 
 def _request(
@@ -137,9 +140,36 @@ def _ask_range(send: Send, base: str, fixed: str, query: str, params: dict[str, 
     return session.reply
 
 
-def _document(reply: Response) -> Any:
+class _Series(TypedDict, total=False):
+    metric: Any
+    values: list[tuple[float, str]]
+    histograms: Any
+
+
+class _Matrix(TypedDict):
+    resultType: Literal["matrix"]
+    result: list[_Series]
+
+
+class _RangeReply(TypedDict, total=False):
+    status: Any
+    data: _Matrix
+    warnings: Any
+    infos: Any
+    isPartial: Any
+
+
+def _range_json(reply: Response) -> Any:
+    """Points come as tuples, which the garbage collector stops following. Lists it never does."""
+    try:
+        return msgspec.json.decode(reply.body, type=_RangeReply)
+    except msgspec.DecodeError:
+        return reply.json()
+
+
+def _document(reply: Response, parse: Callable[[Response], Any]) -> Any:
     with suppress(ValueError, LookupError, TypeError):
-        document = reply.json()
+        document = parse(reply)
         if reply.status == 200 and document["status"] == "success":
             document["data"]["result"]
             return document

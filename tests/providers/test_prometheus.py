@@ -93,6 +93,30 @@ def test_a_range_is_reckoned_from_the_time_of_the_query():
     assert (sent["start"], sent["end"], sent["step"]) == ("700.500", "1000.500", "30.000")
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        matrix([1, "NaN"], [2]),
+        *(Reply(matrix([1]).body | more) for more in ({"warnings": ["w"]}, {"infos": ["i"]})),
+        Reply(matrix([1]).body | {"isPartial": True}),
+        Reply(matrix([1]).body | {"status": "error", "error": "late"}),
+        prometheus_reply("matrix", [{"metric": {"pod": "a"}, "values": [[1.5, "2"]]}]),
+        prometheus_reply("matrix", [{"values": [[1, "2"]], "histograms": []}]),
+        prometheus_reply("matrix", [{"values": [[1, 2]]}]),
+        prometheus_reply("matrix", [{"values": [[1]]}]),
+        prometheus_reply("matrix", None),
+        vector(1),
+    ],
+)
+def test_a_reply_reads_the_same_for_a_range_query(reply):
+    block = {"query": "up", "rangeQuery": {"start": 'now() - duration("5m")', "step": "30s"}}
+    with StandIn(reply) as server:
+        ranged = measure("prometheus", block, {"address": server.url})
+        instant = measure("prometheus", {"query": "up"}, {"address": server.url})
+    for name in ("result", "series", "gap", "note", "message"):
+        assert getattr(ranged, name, None) == getattr(instant, name, None)
+
+
 def test_a_long_query_goes_in_the_body():
     pods = f"shop-5d9f-({'|'.join(f'{n:05}' for n in range(1000))})"
     with StandIn(vector(1)) as server:
