@@ -1,9 +1,10 @@
 """Reads the entities of Terraform configurations."""
 
+import gc
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,30 @@ from serinus.spec.iac.values import Budget, TooLarge, mistake
 from serinus.spec.located import Located
 
 Found = Iterator[Located | Problem]
+_NEVER = 2**31 - 1
 
 
-def read(files: Sequence[Path], variable_files: Sequence[Path]) -> Found:
+def read(files: Sequence[Path], variable_files: Sequence[Path]) -> list[Located | Problem]:
     """The resources of the files. Each is read with the rest of its folder, as Terraform would."""
+    with _no_full_collections():
+        return list(_read(files, variable_files))
+
+
+@contextmanager
+def _no_full_collections() -> Iterator[None]:
+    """Each would walk the whole syntax tree, which lives to the end. Young garbage still goes."""
+    before = gc.get_threshold()
+    if before[2] == _NEVER:  # another thread is reading, and will put the caller's setting back
+        yield
+        return
+    gc.set_threshold(*before[:2], _NEVER)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+def _read(files: Sequence[Path], variable_files: Sequence[Path]) -> Found:
     folders = Folders()
     wanted: dict[Folder, set[str]] = {}
     for file in files:

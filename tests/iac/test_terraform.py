@@ -1,6 +1,8 @@
+import gc
 import json
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,17 @@ def weights(*sources):
 def test_the_example_rolls_out():
     result = serinus.run(serinus.load(EXAMPLE), dry_run=True)
     assert (result.outcome, [step.weight for step in result.steps]) == ("promoted", [10, 50])
+
+
+def test_the_callers_garbage_collector_is_left_as_it_was():
+    before = gc.get_threshold()
+    gc.set_threshold(701, 11, 12)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(serinus.load, [EXAMPLE] * 8))
+        assert (gc.get_threshold(), gc.isenabled()) == ((701, 11, 12), True)
+    finally:
+        gc.set_threshold(*before)
 
 
 def test_variables_in_terraforms_order(tmp_path):
