@@ -175,10 +175,3 @@ def _watch_for(lease: Object) -> float:
     if not _expired(lease):
         return PERIOD
     return _TRUSTED_FOR if annotations(lease).get(_WRITING) == "false" else _SILENT_AFTER
-
-
-def _watch_for(lease: Object) -> float:
-    """It may look expired only because our clock is ahead, so that alone is never enough."""
-    if not _expired(lease):
-        return PERIOD
-    return _TRUSTED_FOR if annotations(lease).get(_WRITING) == "false" else _SILENT_AFTER
