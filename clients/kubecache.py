@@ -38,7 +38,7 @@ class Cache:
         self.kube = kube
         self.unwatched = unwatched
         self.on_write = on_write
-        self._namespace = namespace
+        self.namespace = namespace
         self._narrowed = narrowed
         self._trim = trim
         self._on_change = on_change
@@ -53,7 +53,7 @@ class Cache:
         if (kind, whole) not in self._informers:
             labels = None if whole else self._narrowed.get(kind)
             kube = self.kube.at(Urgency.ROLLBACK)  # a rollback may be waiting for the list
-            informer = Informer(kube, kind, self._namespace, labels, self._changed, self._trim)
+            informer = Informer(kube, kind, self.namespace, labels, self._changed, self._trim)
             self._informers[kind, whole] = informer
             self._tasks.append(asyncio.create_task(informer.run()))
         return self._informers[kind, whole]

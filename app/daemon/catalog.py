@@ -23,6 +23,7 @@ from serinus.spec.notifications import Notifications
 from serinus.spec.rollout import RolloutSpec
 from serinus.spec.secret_args import guarded, supplied_by
 from serinus.spec.template import VerificationTemplate
+from serinus.spec.traffic import Traffic
 
 __all__ = ["ENTITY_KINDS", "Catalog", "Key"]
 
@@ -118,6 +119,12 @@ class Catalog:
         """Those of the workload's RolloutSpec, even if what it refers to is missing."""
         spec = self._spec_of(key)
         return spec.notifications if spec else None
+
+    def traffic(self) -> Iterator[tuple[Key, Traffic]]:
+        """Of each workload whose RolloutSpec has any, even if what that refers to is missing."""
+        for key in self._specs:
+            if (spec := self._spec_of(key)) and spec.traffic:
+                yield key, spec.traffic
 
     def courier(self, key: Key, kubernetes: Callable[[], Kubernetes], post: Post) -> Courier:
         trusted = key[1] == self._namespace

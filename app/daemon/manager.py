@@ -18,6 +18,7 @@ from serinus.daemon.outbox import Outbox
 from serinus.daemon.overload import Admission
 from serinus.daemon.ownership import Ownership
 from serinus.daemon.shards import SHARDS, shard_of
+from serinus.daemon.sweeper import Sweeper
 from serinus.dashboard.records import board_of, note_change
 from serinus.engine.clock import Clock
 from serinus.engine.errors import CannotAct
@@ -63,6 +64,7 @@ class Manager:
         self.board = board_of(kube)
         self._catalog = Catalog(namespace, cluster_id)
         self._outbox = Outbox(self._cache)
+        self._sweeper = Sweeper(self._cache, self._catalog, self._ownership.grant_for)
         self._switches = PolledSwitches(kube, self._consider_all)
         self._shared = Shared(
             self._cache,
@@ -106,6 +108,7 @@ class Manager:
                 self._admission.run(),
                 self._report_entities(),
                 self._resync(),
+                self._sweeper.run(),
                 self._follow_freezes(),
             )
             self._chores = [asyncio.create_task(chore) for chore in chores]
@@ -123,6 +126,7 @@ class Manager:
 
     def begin(self, shards: Collection[int]) -> None:
         self._consider_all(shards)
+        self._sweeper.took(shards)
 
     def better_not_moved(self) -> set[int]:
         controllers = self._controllers.items()

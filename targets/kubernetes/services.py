@@ -32,6 +32,11 @@ def check_pinnable(service: Object, workload: str, pod_labels: Mapping[str, str]
         )
 
 
+def pinned_for(service: Object) -> str:
+    """The name of the workload, if any."""
+    return annotations(service).get(_PINNED_FOR, "")
+
+
 def is_pinned(service: Object, revision: str | None) -> bool:
     if revision is None:
         return _PINNED_FOR not in annotations(service)
@@ -39,11 +44,19 @@ def is_pinned(service: Object, revision: str | None) -> bool:
     return selector.get(HASH_LABEL) == revision and _PINNED_FOR in annotations(service)
 
 
-async def pin(kube: Kubernetes, service: Object, workload: str, revision: str | None) -> None:
+async def pin(
+    kube: Kubernetes,
+    service: Object,
+    workload: str,
+    revision: str | None,
+    *,
+    if_unchanged: bool = False,
+) -> None:
     """None unpins it."""
     metadata = service["metadata"]
+    version = {"resourceVersion": metadata["resourceVersion"]} if if_unchanged else {}
     patch = {
-        "metadata": {"annotations": {_PINNED_FOR: revision and workload}},
+        "metadata": {"annotations": {_PINNED_FOR: revision and workload}, **version},
         "spec": {"selector": {HASH_LABEL: revision}},
     }
     written = await kube.patch(SERVICE, metadata["namespace"], metadata["name"], patch)

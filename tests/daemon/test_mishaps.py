@@ -1,10 +1,13 @@
 """Things that get deleted, mistyped or done in an odd order."""
 
+import json
 import time
 
+from serinus.targets.kubernetes.api import MANAGED_BY, owner_reference
+from serinus.targets.kubernetes.templates import HASH_LABEL
 from tests.daemon.fleet import workload
 from tests.files import step
-from tests.routers.routed import example, install
+from tests.routers.routed import content, example, install
 
 HELD = [step(50, pause={})]
 UNCHECKED = [step(50, verify=False)]
@@ -54,6 +57,51 @@ def test_a_workload_deleted_mid_rollout_leaves_no_service_pinned(spot):
     spot.push("shop:3")
     spot.assert_serves("shop:3")
     spot.lab.wait_for(lambda: len(spot.lab.endpoints(spot.namespace, "shop-stable")) == 4)
+
+
+def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen(spot):
+    lab, namespace = spot.lab, spot.namespace
+
+    def selector(name):
+        return spot.get("Service", name)["spec"]["selector"]
+
+    def pin(name):
+        """As a rollout of a workload of that name does."""
+        spot.service(name)
+        metadata = {"annotations": {"serinus.dev/pinned-for": name}}
+        spot.patch(
+            {"metadata": metadata, "spec": {"selector": {HASH_LABEL: "a1"}}}, "Service", name
+        )
+
+    traffic, objects = example("istio")
+    install(lab, namespace, traffic, objects)
+    routes = [content(each) for each in lab.list("VirtualService", namespace)]
+    spot.up(HELD, traffic=traffic | {"settleTime": "100ms"}).release("shop:2")
+    spot.daemons[0].process.terminate()
+    spot.daemons[0].process.wait()
+    running = {"state": json.dumps(spot.state() | {"standing": None})}
+    lab.delete(spot.kind, namespace, "shop")
+    lab.delete(
+        "ConfigMap", namespace, "serinus.spot-shop"
+    )  # the collector takes 30 s for new kinds
+    assert HASH_LABEL in selector("shop-stable")
+    assert routes != [content(each) for each in lab.list("VirtualService", namespace)]
+
+    # Three that no RolloutSpec names: one gone, one made anew, and one that a pipeline holds.
+    for name in ("held", "made-anew", "unnamed"):
+        pin(name)
+    lab.apply(workload("Deployment", "shop:1", 0, "made-anew"), namespace)
+    held = lab.apply(workload("Deployment", "shop:1", 0, "held"), namespace)
+    owner = owner_reference(held, controller=False)
+    metadata = {"name": "serinus-held", "labels": MANAGED_BY, "ownerReferences": [owner]}
+    record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": running}
+    lab.apply(record, namespace)
+
+    spot.start_daemon()
+    for name in ("shop-stable", "shop-canary", "made-anew", "unnamed"):
+        lab.wait_for(lambda name=name: selector(name) == {"app": "shop"}, 20)
+    assert routes == [content(each) for each in lab.list("VirtualService", namespace)]
+    assert HASH_LABEL in selector("held")
 
 
 def test_a_deleted_canary_service_does_not_keep_a_rollout_from_ending(spot):
