@@ -49,8 +49,10 @@ class Guard:
         gaining = self._receivers(routing) - self._receivers(before)
         if before is None or world.disturbed_at >= self._referee.decided_at(routing):
             return
+        # A side that was dead when the driver looked is left at once, though it may be back now.
+        looked = self._referee.decided_at(routing)
         losing = (each for each in scene.pods if _share(routing, each) < _share(before, each))
-        if any(scene.ready(each, now) for each in losing):
+        if any(scene.ready(each, looked) for each in losing):
             require(
                 all(scene.ready(each, now) for each in gaining), "weight on a side without pods"
             )
@@ -59,8 +61,7 @@ class Guard:
         if rises and routing.canary == self._referee.account.canary and not sized_by_hand:
             enough = 100 * scene.ready(routing.canary, now) >= scene.replicas * routing.weight
             require(enough, "the canary got more traffic than its ready pods bear")
-        # A side that was dead when the driver looked is left at once, though it may be back now.
-        looked, others = self._referee.decided_at(routing), {before.stable, before.canary}
+        others = {before.stable, before.canary}
         if routing.stable in self._shrunken and any(
             scene.ready(each, looked) for each in others - {routing.stable}
         ):
