@@ -6,6 +6,7 @@ rollout withdraws the canary first; cancel again to leave that to a later driver
 
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from typing import Any, TypedDict, Unpack
@@ -21,7 +22,7 @@ from serinus.engine.store import Store
 from serinus.engine.world import Change, Target
 from serinus.following import Follower
 from serinus.listening import Listener
-from serinus.orders import Order
+from serinus.orders import Order, with_args
 from serinus.pipeline import Pipeline, needs_a_person, never
 from serinus.rehearsal import manifest_of, rehearse
 from serinus.rehearsal_args import stand_in_args
@@ -30,7 +31,6 @@ from serinus.site import Cluster, open_hub, site_named, site_of
 from serinus.spec.config import Bundle, Config
 from serinus.spec.documents import read_objects
 from serinus.spec.scenario import read_scenario
-from serinus.spec.secret_args import with_secret_args
 from serinus.verifying import verify_templates
 
 Source = str | PathLike[str] | Mapping[str, Any]
@@ -44,6 +44,8 @@ class Options(TypedDict, total=False):
     kubeconfig: str | None
     files: Config | None
     """For inline credentials, which the record does not keep, and workloads outside Kubernetes."""
+    args: Mapping[str, object] | None
+    """Those that `run` was given and are secrets, which the record does not keep either."""
     wait: bool
     providers: Mapping[str, Provider] | None
     on_event: Callable[[Event], object] | None
@@ -73,7 +75,9 @@ async def run(
     on_progress: Callable[[RunResult], object] | None = None,
 ) -> RunResult:
     """Roll out an image (`REF`, `CONTAINER=REF` or a mapping) or a manifest, and wait."""
-    bundle, given = with_secret_args(config.bundle(rollout), _texts(args))
+    order = with_args(Order(Change(), config.bundle(rollout), retry=retry), _texts(args))
+    bundle, given = order.bundle, order.args
+    assert bundle
     if not dry_run and (scenario is not None or live):
         raise Refused("a scenario and --live belong to a dry run; add --dry-run")
     if config.is_from_argo(bundle.rollout):
@@ -82,12 +86,12 @@ async def run(
                 f"{bundle.rollout.name} is Argo's Rollout, and its pods are Argo's to move; add "
                 "--dry-run, or `serinus convert` it and hand it over, as docs/from-argo.md tells"
             )
-        given = given if live else stand_in_args(bundle, config.objects) | given
+        given = given if live else stand_in_args(bundle, config.objects) | dict(given)
     if not dry_run and not image and manifest is None:
         raise Refused("there is nothing to roll out; give --image or --manifest, or --dry-run")
     change = Change(_images(image), _manifest(bundle, manifest), promote)
     purpose = Purpose.RELEASE if promote else Purpose.TRIAL
-    order = Order(change, bundle, purpose, given, retry)
+    order = replace(order, change=change, purpose=purpose, args=given)
     listener = Listener(on_event, on_progress)
     workload = bundle.rollout.workloads[0]
 
@@ -239,7 +243,8 @@ async def _control(name: str, options: Options) -> AsyncIterator[Control]:
         site = await site_named(name, cluster, options.get("namespace"), providers, files)
         listener = Listener(options.get("on_event"), options.get("on_progress"))
         try:
-            yield Control(site, listener, options.get("files"), options.get("wait", False))
+            args = _texts(options.get("args"))
+            yield Control(site, listener, files, options.get("wait", False), args)
         finally:
             await site.release()
 

@@ -16,7 +16,7 @@ from serinus.engine.rollout import Decision
 from serinus.engine.state import ENDING, Outcome, Phase, Purpose, Side, Standing, State
 from serinus.engine.world import Proposal, Wanted
 from serinus.listening import Listener
-from serinus.orders import Order
+from serinus.orders import Order, check_same_args
 from serinus.results import Journal, RunResult, kept_is_verified, run_result, untouched
 from serinus.site import Site
 from serinus.spec.notifications import Notifications
@@ -61,7 +61,7 @@ class Conductor(ABC):
         why = rejected.pop(proposal.canary.revision, None)
         stays_rejected = why and releasing and not order.retry
         if running:
-            running = with_credentials(running, order.bundle)
+            running = with_credentials(running, order)
             if _continues(running, proposal, order):
                 return await self._resume(running, order, proposal)
             going_back = proposal.canary.revision == proposal.stable.revision
@@ -160,6 +160,7 @@ class Conductor(ABC):
             self._warn(warning)
 
         state.rejected, state.standing = rejected, _standing(order, proposal)
+        state.given_secrets = order.secrets
         if last and state.stable.revision == last.kept.revision:
             state.stable_verified = kept_is_verified(last)
         if running:
@@ -184,11 +185,7 @@ class Conductor(ABC):
     async def _resume(self, state: State, order: Order, proposal: Proposal) -> RunResult:
         purpose, standing = state.purpose, _standing(order, proposal)
         if state.phase not in ENDING and not standing:
-            if order.args != state.given_args:
-                raise Refused(
-                    f"the rollout of {state.canary.image} began with other args; "
-                    "give the same, or abort it and use --retry"
-                )
+            check_same_args(state, order)
             await self.check_credentials(state)
             purpose = order.purpose
         if (state.purpose, state.standing) != (purpose, standing):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from serinus.engine.actions import Action, Verb, refusal
@@ -12,12 +13,19 @@ from serinus.engine.state import Outcome, Purpose, State
 from serinus.engine.world import Change
 from serinus.following import Follower, mind_the_daemon, raise_if_refused
 from serinus.listening import Listener
-from serinus.orders import ended_in_a_rollback, restart_order, retry_order, rollback_order
+from serinus.orders import (
+    Order,
+    check_same_args,
+    ended_in_a_rollback,
+    restart_order,
+    retry_order,
+    rollback_order,
+    with_args,
+)
 from serinus.pipeline import Pipeline, needs_a_person, never
 from serinus.results import RunResult, run_result, untouched
 from serinus.site import Site
-from serinus.spec.config import Bundle, Config
-from serinus.spec.secret_args import with_secret_args
+from serinus.spec.config import Config
 from serinus.starting import with_credentials
 
 _POLL = 0.2
@@ -26,11 +34,17 @@ _SILENCE = 15
 
 class Control:
     def __init__(
-        self, site: Site, listener: Listener[RunResult], files: Config | None, wait: bool
+        self,
+        site: Site,
+        listener: Listener[RunResult],
+        files: Config | None,
+        wait: bool,
+        args: Mapping[str, str] = {},
     ) -> None:
         self._site = site
         self._listener = listener
         self._files = files
+        self._args = args
         leave_when = never if wait else needs_a_person
         self._pipeline = Pipeline(site, listener, leave_when)
         self._follower = Follower(site, listener, leave_when)
@@ -68,7 +82,7 @@ class Control:
                 await asyncio.sleep(_POLL)
                 state = await self._state()
                 if state.standing and action.id not in state.handled:
-                    mind_the_daemon(asked_at)
+                    mind_the_daemon(asked_at, state)
         raise_if_refused(state, action)
         if state.id != action.rollout:
             raise Refused(f"another rollout of {state.workload} began meanwhile; see `status`")
@@ -78,7 +92,7 @@ class Control:
         state = await self._state()
         if state.standing:
             return await self._follower.ask(Verb.RETRY)
-        return await self._pipeline.roll_out(retry_order(state, self._bundle(state)))
+        return await self._pipeline.roll_out(retry_order(state, self._as_begun(state)))
 
     async def roll_back(self, to: str | None) -> RunResult:
         state = await self._site.store.load()
@@ -118,16 +132,18 @@ class Control:
         return await self._pipeline.drive(state)
 
     async def _prepare(self, state: State, verb: Verb) -> State:
-        state = with_credentials(state, self._bundle(state))
+        state = with_credentials(state, order := self._as_begun(state))
         if verb in (Verb.PROMOTE, Verb.RESUME):
+            check_same_args(state, order)
             await self._pipeline.check_credentials(state, "pass the files with --files PATH")
         return state
 
-    def _bundle(self, state: State) -> Bundle | None:
-        if self._files is None:
-            return None
-        bundle = self._files.bundle(state.name if len(self._files.rollouts) > 1 else None)
-        return with_secret_args(bundle, {})[0]
+    def _as_begun(self, state: State) -> Order:
+        """The rollout's files and args, with whatever of them was given again."""
+        bundle = state.bundle
+        if self._files:
+            bundle = self._files.bundle(state.name if len(self._files.rollouts) > 1 else None)
+        return with_args(Order(Change(), bundle), {**state.given_args, **self._args})
 
     async def _state(self) -> State:
         if state := await self._site.store.load():

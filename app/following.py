@@ -9,11 +9,14 @@ from serinus.engine.actions import Action, Verb
 from serinus.engine.errors import CannotAct, Refused, Unavailable
 from serinus.engine.events import Event, EventKind
 from serinus.engine.plan import plan_of
+from serinus.engine.rollout import pause_ends
+from serinus.engine.serving import describe_serving
 from serinus.engine.state import Outcome, Phase, Purpose, State
 from serinus.listening import Listener, winding_down
 from serinus.orders import Order
 from serinus.results import Journal, RunResult, run_result, untouched
 from serinus.site import Site
+from serinus.spec.fields import format_duration
 from serinus.targets.kubernetes.api import translated
 from serinus.targets.kubernetes.family import Family
 from serinus.targets.kubernetes.proposal import changed_template, judged_by_the_server
@@ -23,14 +26,17 @@ from serinus.targets.templates import digest
 
 _POLL = 0.25
 _LONGEST_SILENCE = 90
+_LONGEST_LAG = 120
+"""The minute between saves of passing measurements, and as long again for slow ones."""
 _LONGEST_OUTAGE = 120
 
 
-def mind_the_daemon(asked_at: float) -> None:
+def mind_the_daemon(asked_at: float, state: State | None) -> None:
     if time.monotonic() - asked_at > _LONGEST_SILENCE:
+        serving = f". Last seen serving: {describe_serving(state)}" if state and state.sides else ""
         raise CannotAct(
             f"the daemon has not answered in {_LONGEST_SILENCE}s, and will act when it is back; "
-            "see whether it is running"
+            f"see whether it is running{serving}"
         )
 
 
@@ -73,7 +79,7 @@ class Follower:
         )
 
     async def roll_out(self, order: Order) -> RunResult:
-        if order.purpose is Purpose.TRIAL or order.args:
+        if order.purpose is Purpose.TRIAL or order.args or order.secrets:
             raise Refused("the daemon drives this workload, so --no-promote and --arg do not apply")
         await self._workload()
         before = await self._wait(lambda state: state.standing is not None)
@@ -154,7 +160,7 @@ class Follower:
                     return state
                 if state and state.phase in (Phase.PROMOTING, Phase.WITHDRAWING):
                     asked_at = reached_at  # the daemon finishes that first
-                mind_the_daemon(asked_at)
+                mind_the_daemon(asked_at, state)
             await asyncio.sleep(_POLL)
 
     async def _workload(self) -> Object:
@@ -177,7 +183,7 @@ def standing_result(state: State, now: float, journal: Journal | None = None) ->
     result = run_result(plan_of(state), state, now, journal)
     standing = state.standing
     if not state.done or standing is None:
-        return result.model_copy(update={"driver": "the daemon"})
+        return result.model_copy(update={"driver": "the daemon" + _lapse(state, now)})
     if standing.problem:
         return untouched(result, Outcome.ERROR, standing.problem)
     by_hand = state.purpose is Purpose.ROLLBACK and standing.revision == state.stable.revision
@@ -187,3 +193,18 @@ def standing_result(state: State, now: float, journal: Journal | None = None) ->
         return untouched(result, Outcome.UNCHANGED, "the template is back at the stable revision")
     why = state.rejected.get(standing.revision, "")
     return untouched(result, Outcome.ROLLED_BACK, f"rejected before, and so until `retry`: {why}")
+
+
+def _lapse(state: State, now: float) -> str:
+    """A record is all that tells of the daemon here, and it may lack the latest passes."""
+    plan = plan_of(state)
+    expected = [
+        tally.due + (check.metric.interval or 0)
+        for scope in state.ledger.active
+        for check in plan.checks[scope]
+        if (tally := state.ledger.tallies[scope][check.key]).due is not None
+    ]
+    late = now - min([*expected, pause_ends(plan, state) or now])
+    if late <= _LONGEST_LAG:
+        return ""
+    return f", which is {format_duration(round(late))} overdue; see whether it is running"

@@ -1,7 +1,7 @@
 """What someone wants rolled out, and what `retry`, `rollback` and `restart` stand for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from serinus.engine.actions import Action
 from serinus.engine.errors import Refused
@@ -9,6 +9,7 @@ from serinus.engine.state import Outcome, Phase, Purpose, Standing, State
 from serinus.engine.world import Change
 from serinus.spec.config import Bundle
 from serinus.spec.notifications import Notifications
+from serinus.spec.secret_args import with_secret_args
 
 
 @dataclass(frozen=True)
@@ -22,23 +23,47 @@ class Order:
     """From the daemon: what the workload asks for."""
     request: Action | None = None
     """From the daemon: the request that this carries out."""
+    secrets: tuple[str, ...] = ()
+    """The names of the given args that are secrets. Their values are in `bundle`."""
 
     @property
     def notifications(self) -> Notifications | None:
         return self.bundle.rollout.notifications if self.bundle else None
 
 
-def retry_order(state: State, files: Bundle | None) -> Order:
+def with_args(order: Order, given: Mapping[str, str]) -> Order:
+    if order.bundle is None:
+        return order
+    bundle, plain = with_secret_args(order.bundle, given)
+    secrets = tuple(sorted(given.keys() - plain.keys()))
+    return replace(order, bundle=bundle, args=plain, secrets=secrets)
+
+
+def check_same_args(state: State, order: Order) -> None:
+    """Other values would have the rest of the rollout check something else."""
+    if missing := [name for name in state.given_secrets if name not in order.secrets]:
+        flags = " ".join(f"--arg {name}=VALUE" for name in missing)
+        raise Refused(f"the record keeps no secret arg; give it again with {flags}")
+    if (order.args, order.secrets) != (state.given_args, state.given_secrets):
+        raise Refused(
+            f"the rollout of {state.canary.image} began with other args; "
+            "give the same, or abort it and use `run --retry`"
+        )
+
+
+def retry_order(state: State, again: Order) -> Order:
+    """`again` has the files and the args."""
     went_back = state.purpose is Purpose.ROLLBACK and state.outcome is Outcome.PROMOTED
     if not state.done and state.phase is not Phase.WITHDRAWING:
         raise Refused(f"the rollout of {state.canary.image} is still under way")
     if state.outcome is Outcome.PROMOTED and not went_back:
         raise Refused(f"{state.canary.image} was promoted, so there is nothing to retry")
-    if not (bundle := files or state.bundle):
+    if not again.bundle:
         raise Refused("no files are on record for it; use `serinus run --retry`")
+    check_same_args(state, again)
     purpose = Purpose.TRIAL if state.purpose is Purpose.TRIAL else Purpose.RELEASE
     change = Change(again=state.stable if went_back else state.canary)
-    return Order(change, bundle, purpose, state.given_args, retry=True)
+    return replace(again, change=change, purpose=purpose, retry=True)
 
 
 def rollback_order(state: State | None, to: str | None) -> Order:

@@ -9,6 +9,7 @@ from serinus.engine.plan import fixed_args
 from serinus.engine.state import Purpose, State
 from serinus.engine.verification import Ledger
 from serinus.engine.world import Proposal
+from serinus.orders import Order
 from serinus.spec.binding import rollout_args, template_args
 from serinus.spec.config import Bundle
 from serinus.spec.faults import ConfigError, Problem, did_you_mean
@@ -65,15 +66,21 @@ def check_arg_names(args: Mapping[str, str], templates: list[VerificationTemplat
         raise ConfigError(problems)
 
 
-def with_credentials(state: State, files: Bundle | None) -> State:
+def with_credentials(state: State, order: Order) -> State:
     """A stored snapshot lacks inline credentials. The checks themselves stay as they began."""
-    stored = state.bundle
+    stored, files = state.bundle, order.bundle
     if stored is None or files is None:
         return state
+    withheld = set(state.given_secrets) - set(order.secrets)
+    usable = {
+        name: template
+        for name, template in files.templates.items()
+        if withheld.isdisjoint(arg.name for arg in template.args)
+    }
     templates = {
         name: fresh if fresh and fresh.model_dump() == template.model_dump() else template
         for name, template in stored.templates.items()
-        for fresh in [files.templates.get(name)]
+        for fresh in [usable.get(name)]
     }
     accounts = {kind: files.accounts.get(kind, each) for kind, each in stored.accounts.items()}
     rollout = stored.rollout.model_copy(update={"notifications": files.rollout.notifications})

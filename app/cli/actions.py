@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 from serinus.cli.command import (
+    ARG,
     CLUSTER,
     JSON,
     WAIT,
     Command,
     Option,
+    by_name,
     cluster_of,
     flag,
     given,
@@ -24,6 +26,7 @@ _NAME = option("name", type=given, metavar="NAME", help="the Deployment, or its 
 _FILES = repeatable(
     "--files", "PATH", "the rollout's files: for inline credentials, hosts and ECS", given
 )
+_AGAIN = (_FILES, ARG)
 _PASSED_ON = ("wait", "full", "skip_checks", "to")
 _WITHDRAWN = ("rolled-back", "undecided", "unchanged")
 
@@ -50,6 +53,7 @@ def _act(aims: Sequence[str], options: Namespace) -> int:
     from serinus.cli import attending, endings
 
     own: dict[str, Any] = {name: getattr(options, name) for name in _PASSED_ON if name in options}
+    own["args"] = by_name(options.arg, "--arg")
     files = loaded(options.files) if options.files else None
     call = partial(
         getattr(aio, options.command.name), options.name, files=files, **own, **cluster_of(options)
@@ -65,7 +69,7 @@ def _act(aims: Sequence[str], options: Namespace) -> int:
 
 def _action(name: str, summary: str, *own: Option, aims: Sequence[str] = ()) -> Command:
     """`aims` are the outcomes that were asked for. Without any, it exits as `run` does."""
-    return Command(name, summary, partial(_act, aims), (_NAME, *own, _FILES, JSON, *CLUSTER))
+    return Command(name, summary, partial(_act, aims), (_NAME, *own, *_AGAIN, JSON, *CLUSTER))
 
 
 COMMANDS = (

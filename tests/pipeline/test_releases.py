@@ -202,6 +202,27 @@ def test_the_record_holds_no_secret_and_promote_asks_for_the_files(shop):
     assert shop.cli("promote", "--files", shop.path)[1]["verified"]
 
 
+def test_no_default_stands_in_for_a_secret_that_run_was_given(shop):
+    url = shop.lab.prometheus.replace("//", "//me:marker-of-a-secret@")
+    probe = {"name": "up", "provider": {"web": {"url": "{{args.base}}/-/ready"}}}
+    shop.deploy().write([step(25, verify=False, pause={}), step(50)], [probe])
+    template = next(each for each in shop.documents if each["kind"] == "VerificationTemplate")
+    template["args"] = [{"name": "base", "value": "http://me:other@127.0.0.1:1"}]
+    shop.path.write_text(json.dumps(shop.documents))
+    files = serinus.load(shop.path)
+
+    assert shop.run("shop:2", args={"base": url}).outcome == "paused"
+    assert "marker-of-a-secret" not in json.dumps(shop.get("ConfigMap", "serinus-shop"))
+    for again in (lambda: shop.act("promote", files=files), lambda: shop.run("shop:2")):
+        with pytest.raises(serinus.Refused, match="--arg base=VALUE"):
+            again()
+    shop.act("abort")
+    with pytest.raises(serinus.Refused, match="--arg base=VALUE"):
+        shop.act("retry", files=files)
+    assert shop.act("retry", files=files, args={"base": url}).outcome == "paused"
+    assert shop.cli("promote", "--arg", f"base={url}")[1]["verified"]
+
+
 def test_the_example_and_the_starter_that_init_writes_for_it(shop):
     example = Path(__file__).parents[2] / "examples/shop"
     shop.lab.kubectl("-n", shop.namespace, "apply", "-f", str(example / "deployment.yaml"))
