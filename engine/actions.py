@@ -204,6 +204,8 @@ def _resume(turn: Turn, action: Action) -> None:
 def _promote(turn: Turn, action: Action, seen: Observation) -> None:
     state, checks = turn.state, turn.checks
     hold, state.hold = state.hold, None
+    if hold and hold.by is HeldBy.CHECK:
+        turn.say(EventKind.WARNING, f"going on unverified, as {action.by} overrules: {hold.reason}")
     only_background = not checks.objections(turn.scope) and bool(checks.objections(BACKGROUND))
     checks.accept(BACKGROUND)
     checks.accept(turn.scope)

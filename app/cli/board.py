@@ -29,6 +29,7 @@ _MARKS = {
     "no-data": ("?", "yellow"),
 }
 _BAR = 20
+_UNANSWERED = (Verdict.NO_DATA, Verdict.ERROR)
 _LONGEST_VALUE = 24
 _LOG_WIDTH = 200
 _OVERDUE = 2
@@ -171,6 +172,10 @@ def _standing(metric: MetricResult) -> str:
     parts = [f"{metric.passed}{of_count} passed"]
     if metric.failed or metric.failure_limit:
         parts.append(f"{metric.failed} failed (limit {metric.failure_limit})")
+    last = metric.measurements[-1] if metric.measurements else None
+    judged = last and last.message == metric.message and last.verdict not in _UNANSWERED
+    if metric.verdict is Verdict.RUNNING and metric.message and not judged:
+        parts.append(metric.message)
     return ", ".join(parts)
 
 

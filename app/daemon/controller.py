@@ -170,7 +170,8 @@ class Controller(Conductor):
             switches = partial(self._shared.switches.since, time.monotonic())
             freezable = Freezable(target, self._key[1], switches)
             ports = Ports(freezable, self._store, hub, self._shared.clock, self._courier)
-            self.driver = driver = Driver(plan, state, ports, _PACE, on_decision, self._on_look)
+            on_look = partial(self._on_look, time.time())
+            self.driver = driver = Driver(plan, state, ports, _PACE, on_decision, on_look)
             watcher = asyncio.create_task(watch_the_workload())
             try:
                 result = await self._see_through(driver, plan, None, until)
@@ -236,8 +237,9 @@ class Controller(Conductor):
     def _rank(self, state: State | None) -> None:
         self._view.urgency = urgency_of(state)
 
-    def _on_look(self, look: Look) -> None:
-        lateness = time.time() - look.due
+    def _on_look(self, since: float, look: Look) -> None:
+        # A record lacks the last owner's latest passes, so its due times may be a minute old.
+        lateness = time.time() - max(look.due, since)
         telemetry.LATENESS.observe(lateness)
         self._shared.admission.note_lateness(lateness)
 
