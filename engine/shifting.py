@@ -234,7 +234,7 @@ def _bearable(goal: Goal, switch: Switch, following: Routing, seen: Observation)
     lowering = following.weight < current.weight and current.stable == goal.stable
     if not lowering or ready >= goal.floor or not seen.pods(current.canary).available:
         return None
-    least = min(100 - 100 * ready // goal.floor, switch.sure_weight)
+    least = min(100 - 100 * ready // goal.floor, switch.written_weight(seen))
     return Routing(current.stable, current.canary, least) if least > following.weight else None
 
 

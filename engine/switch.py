@@ -39,10 +39,9 @@ class Switch:
     def in_force(self, seen: Observation) -> tuple[Routing, ...]:
         return self.routing, *(() if self.settled(seen) else self.earlier)
 
-    @property
-    def sure_weight(self) -> int:
-        """The canary's weight, less a rise that may never have been written."""
-        unseen = self.earlier[-1:] if self.seen_at is None else ()
+    def written_weight(self, seen: Observation) -> int:
+        """The canary's weight, less a rise that was only decided."""
+        unseen = self.earlier[-1:] if self.seen_at is None and seen.unwritten else ()
         before = (each.weight for each in unseen if each.stable == self.routing.stable)
         return min((self.routing.weight, *before))
 

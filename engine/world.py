@@ -189,6 +189,8 @@ class Observation:
     """New since the last observation."""
     largest_set: int | None = None
     """The most pods that one revision can have, if the target has a limit."""
+    unwritten: bool = False
+    """The routing is pending because it is not written, and not because the router lags."""
 
     def pods(self, revision: str) -> PodSet:
         return self.sets.get(revision, NO_PODS)

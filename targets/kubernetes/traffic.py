@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from serinus.clients.kubernetes import Kind, Kubernetes, Object
 from serinus.engine.errors import Refused
@@ -42,6 +43,8 @@ class TrafficSeen:
     repins: Sequence[tuple[Object, str | None]] = ()
     writes: Sequence[Write] = ()
     """Those that are safe now. They go before the repins."""
+    unwritten: bool = False
+    """The router's objects do not hold the routing."""
 
 
 class TrafficControl:
@@ -122,16 +125,17 @@ class TrafficControl:
         if routing is None and router and (writes or repins) and (pod := _departing(sets, pods)):
             # Unpinned, a Service lists it again, and some routers use terminating endpoints.
             return TrafficSeen(Effect.PENDING, f"pod {pod} has not finished terminating")
-        unwritten = TrafficSeen(Effect.PENDING, writes=writes)
+        pending = partial(TrafficSeen, Effect.PENDING, unwritten=bool(writes))
+        unwritten = pending(writes=writes)
         if writes:
             unwritten = replace(unwritten, waiting_for=f"{writes[0].ref} is not written yet")
             if self._waits_for_nothing(scene, made, routing):
                 return replace(unwritten, repins=repins)
         if own := [write for write in writes if write.ref == self._baseline]:
-            return TrafficSeen(Effect.PENDING, f"{own[0].ref} is not written yet", repins, own)
+            return pending(f"{own[0].ref} is not written yet", repins, own)
         if repins:
             name = repins[0][0]["metadata"]["name"]
-            return TrafficSeen(Effect.PENDING, f"Service {name} is not switched yet", repins)
+            return pending(f"Service {name} is not switched yet", repins)
         if routing is None:
             return TrafficSeen(Effect.WRITTEN)
 
@@ -139,11 +143,11 @@ class TrafficControl:
         if router and writes and not lagging and not routing.idle:
             lagging = await router.lagging(scene, routing)
         if lagging:
-            return TrafficSeen(Effect.PENDING, lagging)
+            return pending(lagging)
         if writes:
             return unwritten
         if scene.baseline_waits:
-            return TrafficSeen(Effect.PENDING, "the router is taking up the baseline")
+            return pending("the router is taking up the baseline")
         return TrafficSeen(*await router.effect(scene, routing) if router else (Effect.WRITTEN, ""))
 
     async def converge(self, seen: TrafficSeen) -> bool:

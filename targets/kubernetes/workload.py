@@ -70,6 +70,7 @@ class ReplicaSetTarget(ABC):
             released=released,
             steering=self._traffic.steering,
             effect=Effect.PENDING if leaving else traffic.effect,
+            unwritten=traffic.unwritten,
             settle=self._traffic.settle,
             waiting_for=traffic.waiting_for,
             interference="" if released else self._interference(family, wanted),

@@ -40,6 +40,8 @@ def test_a_promotion_by_a_new_driver_at_every_move(bench):
         (Routing(NEW, NEW), {NEW: 100}),
     ]:
         bench.restart()
+        if routing.weight and routing.stable == OLD:
+            assert bench.observe(routing).unwritten
         seen = bench.move(routing)
         bench.assert_split(**split)
         by_header = bench.routes(by_header=True)
@@ -47,7 +49,7 @@ def test_a_promotion_by_a_new_driver_at_every_move(bench):
         assert all(weights.keys() == {NEW} for weights in by_header)
         # No controller reports on these Gateway routes, and nothing else here can confirm.
         assert seen.effect is (Effect.PENDING if "gatewayAPI" in bench.traffic else Effect.WRITTEN)
-        assert not seen.writes and not seen.repins
+        assert not seen.writes and not seen.repins and not seen.unwritten
     bench.restart()
     bench.move(None)
     if "pingPong" not in bench.traffic:  # its roles stay swapped; test_alb.py has that

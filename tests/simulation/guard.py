@@ -67,7 +67,7 @@ class Guard:
         ):
             # Its pods are meant to bear the baseline's share too.
             had, gets = (_share(replace(r, baseline=""), routing.stable) for r in (before, routing))
-            bears = 100 * scene.ready(routing.stable, now) / self._capacity().floor
+            bears = 100 * scene.ready(routing.stable, now) / self._floor()
             require(gets <= max(had, bears), "stable got more traffic than its ready pods bear")
 
     def before_scaling(self, revision, count):
@@ -116,17 +116,20 @@ class Guard:
         capacity, require = self._capacity(), self._chaos.require
         had, ready = len(scene.pods.get(revision, ())), scene.ready(revision, at)
         if count < ready:
-            floor = capacity.floor
-            if account.stable in self._world.broken:  # it may go back to as few as at the start
-                floor = min(floor, max(1, capacity.replicas - account.shortfall))
             total = sum(scene.ready(name, at) for name in scene.pods)
-            require(total - ready + count >= floor, "capacity fell under the floor")
+            require(total - ready + count >= self._floor(), "capacity fell under the floor")
         if count > had:
             # One pod of each side, and as many for the baseline, may pass the surge.
             baselines = account.files and account.files.baselines
             room = 2 * -(-scene.replicas // 2) + 1 if baselines else 0
             pods = sum(map(len, scene.pods.values())) + count - had
             require(pods <= max(capacity.ceiling, room), "pods rose above the surge")
+
+    def _floor(self):
+        capacity, account = self._capacity(), self._referee.account
+        if account.stable in self._world.broken:  # it may go back to as few as at the start
+            return min(capacity.floor, max(1, capacity.replicas - account.shortfall))
+        return capacity.floor
 
     def _capacity(self):
         files, replicas = self._referee.files, self._world.scene.replicas

@@ -320,3 +320,23 @@ def test_a_baseline_that_never_starts_is_not_held_against_the_fix():
     result = stage.play(plot())
     assert (result.outcome, stage.referee.saved.rejected) == ("undecided", {})
     assert "baseline pods are ready" in result.reason
+
+
+def test_a_withdrawal_keeps_an_unconfirmed_rise_while_stable_has_no_pod():
+    stage = Stage(lambda files: _shrinks(files) and len(files.settings["steps"]) > 1)
+    first = stage.files.settings["steps"][0]["setWeight"]
+    world = stage.world
+    world.confirms = True
+
+    async def plot():
+        run = stage.run()
+        await stage.until(lambda _: world.scene.written and world.scene.written.weight > first)
+        weight = world.scene.written.weight
+        world.broken, world.disturbed_at = ("v1",), time.monotonic()
+        world._resize("v1", world.scene.replicas, spared=0)
+        run.task.cancel()
+        await stage.until(lambda state: state.phase is Phase.WITHDRAWING)
+        await asyncio.sleep(5)
+        return world.scene.written.weight - weight
+
+    assert stage.play(plot()) == 0

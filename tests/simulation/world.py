@@ -211,6 +211,7 @@ class Target:
             released=not scene.held and wanted.leave_on == scene.own,
             steering=self._steering,
             effect=effect,
+            unwritten=routing != scene.written,
             settle=SETTLE,
             freeze=scene.freeze,
         )
