@@ -81,6 +81,35 @@ def test_the_latest_write_that_a_holder_can_make_lands_before_a_takeover(stage, 
     assert 11.9 < landings[0] < taken_at < PERIOD + 1
 
 
+def test_a_renewal_does_not_hide_a_write_that_may_still_land(stage, landings):
+    async def plot():
+        await (lease := lease_of(stage)).claim()
+        await write(stage, lease, 3, WRITE_DEADLINE)
+        await lease.claim()
+        return await take_over(stage, HOUR)
+
+    taken_at = stage.play(plot())
+    assert landings[0] < taken_at
+
+
+def test_a_write_is_announced_anew_after_a_renewal_without_an_answer(stage, landings):
+    async def plot():
+        await (lease := lease_of(stage)).claim()
+        async with lease.writing():
+            pass
+        stage.chaos.roll, stage.chaos.rng.choice = lambda fault: fault == "lost reply", min
+        CURRENT.get().skew -= 1  # which calls for a renewal at once
+        with pytest.raises(KubernetesError):
+            await lease.claim()
+        del stage.chaos.roll
+        await asyncio.sleep(1)
+        await write(stage, lease, 0, WRITE_DEADLINE)
+        return await take_over(stage, HOUR)
+
+    taken_at = stage.play(plot())
+    assert landings[0] < taken_at
+
+
 def test_a_lease_is_not_given_up_while_a_write_may_land(stage, landings):
     async def plot():
         await (lease := lease_of(stage)).claim()
@@ -155,30 +184,36 @@ def test_abort_waits_no_longer_than_it_must_for_a_driver_that_died_idle(stage, d
     assert result.outcome == "rolled-back"
 
 
-@pytest.mark.parametrize("freezes_in", ["a pass", "a renewal"])
-def test_a_driver_that_thaws_starts_no_job_that_its_successor_cancelled(
-    stage, monkeypatch, freezes_in
-):
-    pursue, put, started, handles = Measuring.pursue, Api._put, [], []
+def test_a_claim_that_froze_while_it_was_being_answered_does_not_hold(stage):
+    async def hold(_):
+        def freeze_once_it_has_landed(process):
+            if process is holder and stage.api._lease and not process.thaw_at:
+                process.thaw_at = time.monotonic() + 100
+            return process.thaw_at > time.monotonic()
 
-    def freeze():
-        CURRENT.get().thaw_at = time.monotonic() + 100
-        frozen.set()
+        stage.chaos.strike = freeze_once_it_has_landed
+        await lease_of(stage).claim()
+
+    async def plot():
+        nonlocal holder
+        holder = stage.start(hold)
+        await asyncio.sleep(1)
+        await take_over(stage, 0)
+        with pytest.raises(Busy):
+            await holder.task
+
+    holder = None
+    stage.play(plot())
+
+
+def test_a_driver_that_thaws_starts_no_job_that_its_successor_cancelled(stage, monkeypatch):
+    pursue, started = Measuring.pursue, []
 
     def pursue_and_freeze(measuring, looks):
-        if not handles:
-            handles.extend(filter(None, (look.queries[0].handle for look in looks)))
-            if handles and freezes_in == "a pass":
-                freeze()
-            elif handles:
-                CURRENT.get().skew += 3  # so that a renewal is due
-                stage.chaos.strike = lambda process: process.thaw_at > time.monotonic()
+        if not frozen.is_set() and any(look.queries[0].handle for look in looks):
+            CURRENT.get().thaw_at = time.monotonic() + 100
+            frozen.set()
         pursue(measuring, looks)
-
-    def put_and_freeze(api, kind, obj):
-        put(api, kind, obj)
-        if handles and kind == "Lease" and not frozen.is_set():
-            freeze()
 
     async def plot():
         stage.chaos.roll = lambda fault: fault == "job"
@@ -189,7 +224,6 @@ def test_a_driver_that_thaws_starts_no_job_that_its_successor_cancelled(
 
     frozen = asyncio.Event()
     monkeypatch.setattr(Measuring, "pursue", pursue_and_freeze)
-    monkeypatch.setattr(Api, "_put", put_and_freeze)
     monkeypatch.setattr(stage.referee, "job_started", lambda _: started.append(time.monotonic()))
     aborted, thawed = stage.play(plot())
     assert (aborted.outcome, thawed.outcome) == ("rolled-back", "error")
