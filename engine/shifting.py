@@ -122,9 +122,10 @@ def _by_router(goal: Goal, switch: Switch, seen: Observation, now: float) -> Shi
     replicas = seen.capacity.replicas
     canary_target = goal.exposure.canary_pods(replicas)
     destination = _destination(goal, switch, seen, canary_target)
+    switch = _reconsidered(switch, destination, seen, canary_target)
     routing, held_up = _next_routing(goal, switch, destination, seen, canary_target)
     careful = goal.shrinks_stable or switch.shrunken
-    if careful and (bearable := _bearable(goal, switch, routing, seen)):
+    if careful and (bearable := _bearable(goal, switch.routing, routing, seen)):
         routing, held_up = bearable, _not_ready(goal.stable, goal, seen, replicas)
     if _strands_the_baseline(switch.routing, routing, seen):
         routing, held_up = switch.routing, _not_ready(routing.stable, goal, seen, replicas)
@@ -180,6 +181,16 @@ def _destination(goal: Goal, switch: Switch, seen: Observation, canary_target: i
     return wanted
 
 
+def _reconsidered(switch: Switch, to: Routing, seen: Observation, canary_target: int) -> Switch:
+    """A rise that waits to be written, as after a kill, stands only if it would be decided now."""
+    rise, before = switch.routing, switch.before_unwritten_rise(seen)
+    if before is None or rise.stable != to.stable:
+        return switch
+    wanted = to.canary == rise.canary and to.weight >= rise.weight
+    stands = wanted and seen.pods(rise.canary).available >= canary_target
+    return switch if stands else switch.to(before, seen)
+
+
 def _next_routing(
     goal: Goal, switch: Switch, to: Routing, seen: Observation, canary_target: int
 ) -> tuple[Routing, str]:
@@ -227,15 +238,18 @@ def _strands_the_baseline(current: Routing, following: Routing, seen: Observatio
     return answers and gains and not seen.pods(following.stable).available
 
 
-def _bearable(goal: Goal, switch: Switch, following: Routing, seen: Observation) -> Routing | None:
+def _bearable(
+    goal: Goal, current: Routing, following: Routing, seen: Observation
+) -> Routing | None:
     """How much of the canary's traffic a shrunken stable side can take back, if not all yet."""
-    current = switch.routing
     ready = seen.pods(current.stable).available
     lowering = following.weight < current.weight and current.stable == goal.stable
     if not lowering or ready >= goal.floor or not seen.pods(current.canary).available:
         return None
-    least = min(100 - 100 * ready // goal.floor, switch.written_weight(seen))
-    return Routing(current.stable, current.canary, least) if least > following.weight else None
+    least = 100 - 100 * ready // goal.floor
+    if least <= following.weight:
+        return None
+    return Routing(current.stable, current.canary, min(least, current.weight))
 
 
 def _with_routing(result: Shift, switch: Switch, destination: Routing, seen: Observation) -> Shift:

@@ -39,11 +39,13 @@ class Switch:
     def in_force(self, seen: Observation) -> tuple[Routing, ...]:
         return self.routing, *(() if self.settled(seen) else self.earlier)
 
-    def written_weight(self, seen: Observation) -> int:
-        """The canary's weight, less a rise that was only decided."""
-        unseen = self.earlier[-1:] if self.seen_at is None and seen.unwritten else ()
-        before = (each.weight for each in unseen if each.stable == self.routing.stable)
-        return min((self.routing.weight, *before))
+    def before_unwritten_rise(self, seen: Observation) -> Routing | None:
+        """The routing in force, if this one only adds weight to it and is decided but no more."""
+        if self.seen_at is not None or not seen.unwritten or not self.earlier:
+            return None
+        before, after = self.earlier[-1], self.routing
+        same_sides = (before.stable, before.canary) == (after.stable, after.canary)
+        return before if same_sides and before.weight < after.weight else None
 
     def to(self, routing: Routing, seen: Observation) -> "Switch":
         if routing == self.routing:

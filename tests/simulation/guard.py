@@ -66,9 +66,12 @@ class Guard:
             scene.ready(each, looked) for each in others - {routing.stable}
         ):
             # Its pods are meant to bear the baseline's share too.
-            had, gets = (_share(replace(r, baseline=""), routing.stable) for r in (before, routing))
+            gets, *had = (
+                _share(replace(each, baseline=""), routing.stable)
+                for each in (routing, before, scene.written)
+            )
             bears = 100 * scene.ready(routing.stable, now) / self._floor()
-            require(gets <= max(had, bears), "stable got more traffic than its ready pods bear")
+            require(gets <= max(*had, bears), "stable got more traffic than its ready pods bear")
 
     def before_scaling(self, revision, count):
         world, referee = self._world, self._referee

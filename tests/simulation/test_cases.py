@@ -80,7 +80,11 @@ def _lingers(files):
 
 
 def _shrinks(files):
-    return "dynamicStableScale" in files.settings and files.settings["steps"][0]["setWeight"] >= 25
+    return "dynamicStableScale" in files.settings and _weights(files)[0] >= 25
+
+
+def _weights(files):
+    return [step["setWeight"] for step in files.settings["steps"]]
 
 
 def verifying(state):
@@ -322,21 +326,37 @@ def test_a_baseline_that_never_starts_is_not_held_against_the_fix():
     assert "baseline pods are ready" in result.reason
 
 
-def test_a_withdrawal_keeps_an_unconfirmed_rise_while_stable_has_no_pod():
-    stage = Stage(lambda files: _shrinks(files) and len(files.settings["steps"]) > 1)
-    first = stage.files.settings["steps"][0]["setWeight"]
+def test_a_withdrawal_keeps_an_unconfirmed_rise_while_stable_lacks_pods():
+    stage = Stage(lambda files: _shrinks(files) and _weights(files)[:2] in ([25, 80], [50, 80]))
+    first = _weights(stage.files)[0]
     world = stage.world
     world.confirms = True
 
     async def plot():
         run = stage.run()
         await stage.until(lambda _: world.scene.written and world.scene.written.weight > first)
-        weight = world.scene.written.weight
         world.broken, world.disturbed_at = ("v1",), time.monotonic()
-        world._resize("v1", world.scene.replicas, spared=0)
+        world._resize("v1", world.scene.replicas, spared=1)
         run.task.cancel()
         await stage.until(lambda state: state.phase is Phase.WITHDRAWING)
         await asyncio.sleep(5)
-        return world.scene.written.weight - weight
+        return world.scene.written.weight
 
-    assert stage.play(plot()) == 0
+    assert stage.play(plot()) > first
+
+
+def test_a_successor_does_not_write_a_decided_rise_for_pods_that_have_gone_since():
+    stage = Stage(_shrinks)
+    world = stage.world
+
+    async def plot():
+        first = stage.run()
+        await stage.until(lambda state: state.switch and state.switch.routing.weight)
+        first.thaw_at = inf
+        world.broken = ("v2",)
+        world._resize("v2", len(world.scene.pods["v2"]), spared=1)
+        world.disturbed_at = time.monotonic()
+        return await stage.run().task
+
+    assert "1 of 2 canary pods are ready" in stage.play(plot()).reason
+    assert stage.referee.account.weights <= {0}
