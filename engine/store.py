@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from serinus.engine.actions import Action
-from serinus.engine.state import State
+from serinus.engine.actions import Action, Verb
+from serinus.engine.errors import Unavailable
+from serinus.engine.state import Outcome, State
 
 
 class Store(Protocol):
@@ -31,3 +32,11 @@ class Store(Protocol):
 
     async def driver(self) -> str | None:
         """Who drives the rollout now, if anyone."""
+
+
+def check_ending(saved: State | None, state: State, requests: Sequence[Action]) -> None:
+    """For the save that ends a rollout: an abort that came since the last decision still counts."""
+    stoppable = state.outcome in (Outcome.PROMOTED, Outcome.UNCHANGED) and not state.let_go
+    aborted = any((each.verb, each.rollout) == (Verb.ABORT, state.id) for each in requests)
+    if stoppable and aborted and saved and not saved.done:
+        raise Unavailable("an abort came in as the rollout was ending")

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from serinus.engine.actions import Action
 from serinus.engine.errors import Busy, CannotAct, Refused, Unavailable
 from serinus.engine.state import State, decode, encode
+from serinus.engine.store import check_ending
 from serinus.spec.ecs import EcsService
 from serinus.targets.ecs.api import Aws, Declined
 
@@ -65,6 +66,8 @@ class S3Store:
             self._check_unchanged(record)
             if self._renewed_at is not None:
                 self._check_held(record)
+            if state.done and record.state:
+                check_ending(decode(record.state), state, record.requests)
             record.state, record.writer = text, self._identity
             record.requests = [each for each in record.requests if each.id not in state.handled]
 
@@ -125,11 +128,12 @@ class S3Store:
     async def _wait_out(self) -> tuple[str | None, float]:
         """Wait for a dead driver's claim to run out. A live one shows itself by renewing."""
         record, _ = await self._read()
-        first, give_up = (record.holder, record.renewed_at), time.monotonic() + PERIOD
+        first, since = (record.holder, record.renewed_at), time.monotonic()
         while self._is_anothers(record):
             if (record.holder, record.renewed_at) != first:
                 raise _driven_by(record)
-            if record.expired or time.monotonic() > give_up:
+            # It may look expired only because our clock is ahead of the holder's.
+            if time.monotonic() - since >= (PERIOD / 3 if record.expired else PERIOD):
                 break
             await asyncio.sleep(_POLL)
             record, _ = await self._read()

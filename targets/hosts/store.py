@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from serinus.engine.actions import Action
 from serinus.engine.errors import Busy, CannotAct, Refused
 from serinus.engine.state import State, decode, encode
+from serinus.engine.store import check_ending
 
 _ACTION = TypeAdapter(Action)
 # `driver` takes the lock for an instant to see whether it is free, and a claim must outlast that.
@@ -80,6 +81,8 @@ class FileStore:
     async def save(self, state: State) -> None:
         if read(self._path) != self._text:
             raise Busy(f"another driver has written {self._path}")
+        if state.done and self._text:
+            check_ending(decode(self._text), state, await self.requests())
         write(self._path, text := encode(state))
         self._text, self._handled = text, state.handled
         with _using(self._inbox):

@@ -7,9 +7,10 @@ from dataclasses import asdict
 from pydantic import TypeAdapter, ValidationError
 
 from serinus.clients.kubernetes import Kind, Kubernetes, Object
-from serinus.engine.actions import Action, Verb
-from serinus.engine.errors import Busy, CannotAct, Refused, Unavailable
-from serinus.engine.state import Outcome, State, decode, encode
+from serinus.engine.actions import Action
+from serinus.engine.errors import Busy, CannotAct, Refused
+from serinus.engine.state import State, decode, encode
+from serinus.engine.store import check_ending
 from serinus.targets.kubernetes.api import (
     CONFIG_MAP,
     DEPLOYMENT,
@@ -107,8 +108,8 @@ class RecordStore:
     async def save(self, state: State) -> None:
         self.before_save(state)
         record = await self._read_own()
-        if state.done and self._state and not self._state.done and _owes_an_abort(record, state):
-            raise Unavailable("an abort came in as the rollout was ending")
+        if state.done:
+            check_ending(self._state, state, _requests(record))
         text = encode(state)
         data: Object = {"state": text, "writer": self._lease.identity}
         notes = {_WORKLOAD: f"{self._kind.kind}/{self._workload}", _ROLLOUT: state.name}
@@ -198,13 +199,6 @@ def _data(record: Object | None) -> dict[str, str]:
 def _requests(record: Object | None) -> list[Action]:
     texts = [text for key, text in sorted(_data(record).items()) if key.startswith(_REQUEST)]
     return [action for text in texts if (action := _action(text))]
-
-
-def _owes_an_abort(record: Object | None, state: State) -> bool:
-    """Whether a request in the record would have changed this ending."""
-    stoppable = state.outcome in (Outcome.PROMOTED, Outcome.UNCHANGED) and not state.let_go
-    asked = ((each.verb, each.rollout) for each in _requests(record))
-    return stoppable and (Verb.ABORT, state.id) in asked
 
 
 def _action(text: str) -> Action | None:

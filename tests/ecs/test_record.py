@@ -8,12 +8,13 @@ from itertools import islice
 import pytest
 
 from serinus.engine.actions import Action, Verb
-from serinus.engine.errors import Busy, CannotAct, Refused
-from serinus.engine.state import Purpose
+from serinus.engine.errors import Busy, CannotAct, Refused, Unavailable
+from serinus.engine.state import Outcome, Phase, Purpose
 from serinus.engine.world import Proposal, Release
 from serinus.starting import first_state
 from serinus.targets.ecs import record
 from serinus.targets.ecs.platform import EcsPlatform
+from serinus.targets.hosts.store import FileStore
 from tests.ecs.shop import files
 
 SIDES = Proposal(Release("a", "shop:1"), Release("b", "shop:2"))
@@ -90,5 +91,38 @@ def test_a_request_that_crosses_a_save_is_kept(cloud_with):
         cloud.objects.clear()
         with pytest.raises(CannotAct, match="was deleted"):
             await ours.requests()
+
+    asyncio.run(run())
+
+
+def test_a_clock_that_is_ahead_takes_no_claim_from_a_live_driver(cloud_with, monkeypatch):
+    cloud_with("ECS")
+    monkeypatch.setattr(record, "RENEW_AFTER", 0.05)
+    monkeypatch.setattr(record._Record, "expired", True)
+
+    async def run():
+        await (live := store()).claim()
+        rival = asyncio.create_task(store().claim())
+        while not rival.done():
+            await live.claim()
+            await asyncio.sleep(0.05)
+        with pytest.raises(Busy, match="is driving"):
+            await rival
+
+    asyncio.run(run())
+
+
+@pytest.mark.parametrize("where", ["S3", "file"])
+def test_a_promotion_is_not_saved_past_an_abort(cloud_with, tmp_path, where):
+    cloud_with("ECS")
+    promoted = replace(STATE, phase=Phase.DONE, outcome=Outcome.PROMOTED)
+
+    async def run():
+        ours = store() if where == "S3" else FileStore(tmp_path / "state.json", "shop")
+        await ours.save(STATE)
+        await ours.submit(Action.on(STATE, "1", Verb.ABORT, "a test"))
+        with pytest.raises(Unavailable, match="an abort came in"):
+            await ours.save(promoted)
+        assert await ours.load() == STATE
 
     asyncio.run(run())
