@@ -8,7 +8,7 @@ from serinus.clients.kubernetes import Object
 from serinus.engine.actions import Action, Verb
 from serinus.engine.errors import CannotAct, Refused, Unavailable
 from serinus.engine.events import Event, EventKind
-from serinus.engine.plan import plan_of
+from serinus.engine.plan import Plan, plan_of
 from serinus.engine.rollout import pause_ends
 from serinus.engine.serving import describe_serving
 from serinus.engine.state import Outcome, Phase, Purpose, State
@@ -180,10 +180,10 @@ class Follower:
 
 def standing_result(state: State, now: float, journal: Journal | None = None) -> RunResult:
     """The last rollout's result, unless the workload has since asked for something else."""
-    result = run_result(plan_of(state), state, now, journal)
-    standing = state.standing
+    plan, standing = plan_of(state), state.standing
+    result = run_result(plan, state, now, journal)
     if not state.done or standing is None:
-        return result.model_copy(update={"driver": "the daemon" + _lapse(state, now)})
+        return result.model_copy(update={"driver": "the daemon" + _lapse(plan, state, now)})
     if standing.problem:
         return untouched(result, Outcome.ERROR, standing.problem)
     by_hand = state.purpose is Purpose.ROLLBACK and standing.revision == state.stable.revision
@@ -195,9 +195,10 @@ def standing_result(state: State, now: float, journal: Journal | None = None) ->
     return untouched(result, Outcome.ROLLED_BACK, f"rejected before, and so until `retry`: {why}")
 
 
-def _lapse(state: State, now: float) -> str:
+def _lapse(plan: Plan, state: State, now: float) -> str:
     """A record is all that tells of the daemon here, and it may lack the latest passes."""
-    plan = plan_of(state)
+    if state.done:
+        return ""
     expected = [
         tally.due + (check.metric.interval or 0)
         for scope in state.ledger.active
