@@ -7,12 +7,22 @@ DEMO := .venv-demo
 SOURCES := app clients engine providers spec strategies targets
 FILES := $(sort $(shell find $(SOURCES) -type f -not -path '*/__pycache__/*'))
 
-.PHONY: chromium test fast check demo lock install FORCE
+# Tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+# The lab's servers then spend less of the cores on collecting garbage.
+test: export GOGC ?= 500
+
+.PHONY: chromium test test-alone test-network fast check demo lock install FORCE
 
 test: check chromium
 	$(DEV)/bin/pytest -n $(WORKERS) --dist worksteal -m "not network and not alone"
+	$(MAKE) -j2 test-alone test-network
+
+test-alone:
 	$(DEV)/bin/pytest -m alone
-	$(DEV)/bin/pytest -m network || [ $$? = 5 ]  # 5: no test has the mark
+
+test-network:
+	$(DEV)/bin/pytest -n 2 -m network
 
 fast: check
 	$(DEV)/bin/pytest -n auto -m "not lab and not slow and not network"

@@ -188,7 +188,7 @@ class Supervisor:
             self.processes[name] = subprocess.Popen(
                 [executable or program(name), *arguments],
                 cwd=self.folder,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "GOGC": "200"},
+                env={"GOGC": "200", **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
                 stdout=log,
                 stderr=log,
                 preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
