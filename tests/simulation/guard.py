@@ -46,7 +46,10 @@ class Guard:
             return
         require(routing.stable_weight >= 0, "the weights add up to more than 100")
         self._check_withdrawal(before, routing)
-        gaining = self._receivers(routing) - self._receivers(before)
+        # After a Git sync the router may hold a routing that the driver never had to write.
+        gaining = (
+            self._receivers(routing) - self._receivers(before) - self._receivers(scene.written)
+        )
         if before is None or world.disturbed_at >= self._referee.decided_at(routing):
             return
         # A side that was dead when the driver looked is left at once, though it may be back now.
