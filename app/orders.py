@@ -72,7 +72,11 @@ def rollback_order(state: State | None, to: str | None) -> Order:
         change = Change(again=state.canary)
     elif state and (state.purpose, state.outcome) == (Purpose.RELEASE, Outcome.PROMOTED):
         change = Change(back_to=to or "", replaced=(state.canary.revision, state.stable))
-    return Order(change, state.bundle if state else None, Purpose.ROLLBACK)
+    if state is None:
+        return Order(change, None, Purpose.ROLLBACK)
+    # Kept for a `retry`, which would else check the release with the files' defaults.
+    args, secrets = state.given_args, state.given_secrets
+    return Order(change, state.bundle, Purpose.ROLLBACK, args, secrets=secrets)
 
 
 def restart_order(state: State | None) -> Order:

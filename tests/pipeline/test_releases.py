@@ -221,6 +221,9 @@ def test_no_default_stands_in_for_a_secret_that_run_was_given(shop):
         shop.act("retry", files=files)
     assert shop.act("retry", files=files, args={"base": url}).outcome == "paused"
     assert shop.cli("promote", "--arg", f"base={url}")[1]["verified"]
+    shop.act("rollback")
+    with pytest.raises(serinus.Refused, match="--arg base=VALUE"):
+        shop.act("retry", files=files)
 
 
 def test_the_example_and_the_starter_that_init_writes_for_it(shop):
