@@ -23,8 +23,11 @@ def selects(service: Object, pod_labels: Mapping[str, str]) -> bool:
 
 def check_pinnable(service: Object, workload: str, pod_labels: Mapping[str, str]) -> None:
     name = service["metadata"]["name"]
-    if (other := annotations(service).get(_PINNED_FOR, workload)) != workload:
-        raise Refused(f"Service {name} is in use by the rollout of {other}")
+    if taken := taken_from(service, workload):
+        raise Refused(
+            f"{taken}; if that is over, remove its annotation {_PINNED_FOR}, and {HASH_LABEL} "
+            "from its selector"
+        )
     if not selects(service, pod_labels):
         raise Refused(
             f"Service {name} does not select the pods of {workload}; its selector must match "
@@ -35,6 +38,13 @@ def check_pinnable(service: Object, workload: str, pod_labels: Mapping[str, str]
 def pinned_for(service: Object) -> str:
     """The name of the workload, if any."""
     return annotations(service).get(_PINNED_FOR, "")
+
+
+def taken_from(service: Object, workload: str) -> str:
+    """Why the Service is not this workload's to pin or unpin, if it is not."""
+    if (other := pinned_for(service)) in ("", workload):
+        return ""
+    return f"Service {service['metadata']['name']} is in use by the rollout of {other}"
 
 
 def is_pinned(service: Object, revision: str | None) -> bool:

@@ -45,6 +45,8 @@ class TrafficSeen:
     """Those that are safe now. They go before the repins."""
     unwritten: bool = False
     """The router's objects do not hold the routing."""
+    interference: str = ""
+    """Another workload has one of the Services, so requests do not follow the routing."""
 
 
 class TrafficControl:
@@ -107,6 +109,26 @@ class TrafficControl:
         self, routing: Routing | None, sets: Mapping[str, PodSet], pods: Sequence[Object]
     ) -> TrafficSeen:
         scene, made = await self._read()
+        seen = await self._compare(scene, made, routing, sets, pods)
+        for service in scene.services.values() if routing else ():
+            if taken := services.taken_from(service, self._workload):
+                return replace(seen, interference=taken)
+        return seen
+
+    async def converge(self, seen: TrafficSeen) -> bool:
+        wrote = self._applier is not None and await self._applier.apply(seen.writes)
+        for service, revision in seen.repins:
+            await services.pin(self._kube, service, self._workload, revision)
+        return wrote or bool(seen.repins)
+
+    async def _compare(
+        self,
+        scene: Scene,
+        made: Mapping[Ref, Object],
+        routing: Routing | None,
+        sets: Mapping[str, PodSet],
+        pods: Sequence[Object],
+    ) -> TrafficSeen:
         router = self._router
         try:
             scene, staged = self._staged(scene, made, routing)
@@ -149,12 +171,6 @@ class TrafficControl:
         if scene.baseline_waits:
             return pending("the router is taking up the baseline")
         return TrafficSeen(*await router.effect(scene, routing) if router else (Effect.WRITTEN, ""))
-
-    async def converge(self, seen: TrafficSeen) -> bool:
-        wrote = self._applier is not None and await self._applier.apply(seen.writes)
-        for service, revision in seen.repins:
-            await services.pin(self._kube, service, self._workload, revision)
-        return wrote or bool(seen.repins)
 
     async def _check_router(
         self,
@@ -223,6 +239,7 @@ class TrafficControl:
             (service, pins.get(name))
             for name, service in scene.services.items()
             if not services.is_pinned(service, pins.get(name))
+            and not services.taken_from(service, self._workload)
         ]
 
     async def _with_endpoints(

@@ -73,7 +73,9 @@ class ReplicaSetTarget(ABC):
             unwritten=traffic.unwritten,
             settle=self._traffic.settle,
             waiting_for=traffic.waiting_for,
-            interference="" if released else self._interference(family, wanted),
+            interference=""
+            if released
+            else self._interference(family, wanted) or traffic.interference,
         )
 
     async def converge(self, wanted: Wanted) -> bool:

@@ -19,6 +19,13 @@ def behind_nginx(shop):
     return shop.up(HELD, traffic=traffic | {"settleTime": "100ms", "drainTime": "100ms"})
 
 
+def pin_for(shop, workload, service):
+    """As a rollout of that workload does."""
+    metadata = {"annotations": {"serinus.dev/pinned-for": workload}}
+    shop.patch({"metadata": metadata, "spec": {"selector": {HASH_LABEL: "a1"}}}, "Service", service)
+    return shop.get("Service", service)
+
+
 def test_a_restart_changes_nothing_about_which_revision_is_which(spot):
     spot.up().release("shop:2")
     spot.entities(HELD)
@@ -65,14 +72,6 @@ def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen
     def selector(name):
         return spot.get("Service", name)["spec"]["selector"]
 
-    def pin(name):
-        """As a rollout of a workload of that name does."""
-        spot.service(name)
-        metadata = {"annotations": {"serinus.dev/pinned-for": name}}
-        spot.patch(
-            {"metadata": metadata, "spec": {"selector": {HASH_LABEL: "a1"}}}, "Service", name
-        )
-
     traffic, objects = example("istio")
     install(lab, namespace, traffic, objects)
     routes = [content(each) for each in lab.list("VirtualService", namespace)]
@@ -89,7 +88,8 @@ def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen
 
     # Three that no RolloutSpec names: one gone, one made anew, and one that a pipeline holds.
     for name in ("held", "made-anew", "unnamed"):
-        pin(name)
+        spot.service(name)
+        pin_for(spot, name, name)
     lab.apply(workload("Deployment", "shop:1", 0, "made-anew"), namespace)
     held = lab.apply(workload("Deployment", "shop:1", 0, "held"), namespace)
     owner = owner_reference(held, controller=False)
@@ -102,6 +102,29 @@ def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen
         lab.wait_for(lambda name=name: selector(name) == {"app": "shop"}, 20)
     assert routes == [content(each) for each in lab.list("VirtualService", namespace)]
     assert HASH_LABEL in selector("held")
+
+
+def test_adopting_a_workload_leaves_the_pins_of_another_alone(spot):
+    traffic, objects = example("nginx")
+    install(spot.lab, spot.namespace, traffic, objects)
+    pinned = pin_for(spot, "cart", "shop-stable")
+    spot.up(HELD, traffic=traffic)
+    assert spot.get("Service", "shop-stable") == pinned
+    refused = spot.release("shop:2")
+    assert "Service shop-stable is in use by the rollout of cart" in refused.reason
+    assert spot.get("Service", "shop-stable") == pinned
+
+
+def test_a_rollout_that_loses_a_service_to_another_withdraws_and_does_not_fight(spot):
+    behind_nginx(spot).release("shop:2")
+    pinned = pin_for(spot, "cart", "shop-canary")
+    spot.lab.wait_for(lambda: spot.state()["phase"] == "done")
+    result = spot.settled()
+    assert result.outcome == "rolled-back"
+    assert "Service shop-canary is in use by the rollout of cart" in result.reason
+    assert spot.get("Service", "shop-canary") == pinned
+    assert HASH_LABEL not in spot.get("Service", "shop-stable")["spec"]["selector"]
+    assert not spot.state()["rejected"]
 
 
 def test_a_deleted_canary_service_does_not_keep_a_rollout_from_ending(spot):
