@@ -68,6 +68,8 @@ def _rollout_lines(result: RunResult, options: Namespace, files: Sequence[str]) 
             verb, *flags = words.split()
             if verb != "abort" or result.found_by_files:
                 flags += _file_flags(files) or ["--files", "PATH"] * result.found_by_files
+            for name in result.secret_args if verb != "abort" else ():
+                flags += ["--arg", f"{name}=VALUE"]
             namespace = None if result.found_by_files else result.namespace
             command = _command(verb, result.workload, namespace, options, *flags)
             yield f"{_INDENT * 2}{command}  # {meaning}"

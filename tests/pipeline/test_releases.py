@@ -213,6 +213,9 @@ def test_no_default_stands_in_for_a_secret_that_run_was_given(shop):
 
     assert shop.run("shop:2", args={"base": url}).outcome == "paused"
     assert "marker-of-a-secret" not in json.dumps(shop.get("ConfigMap", "serinus-shop"))
+    hints = shop.start("status", "shop", "-n", shop.namespace).communicate()[1]
+    assert f"serinus promote shop -n {shop.namespace} --arg base=VALUE " in hints
+    assert f"serinus abort shop -n {shop.namespace}  #" in hints
     for again in (lambda: shop.act("promote", files=files), lambda: shop.run("shop:2")):
         with pytest.raises(serinus.Refused, match="--arg base=VALUE"):
             again()
