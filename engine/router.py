@@ -91,6 +91,8 @@ class Router(ABC):
         self.traffic = traffic
         self.namespace = namespace
         self.workload = workload
+        self.claimant = workload
+        """The name under which its changes are noted."""
         self.stable_service, self.canary_service = (name or "" for name in traffic.sides)
         needs_one = self.fresh_baseline and self.stable_service
         self.baseline_service = baseline_name(self.stable_service) if needs_one else ""

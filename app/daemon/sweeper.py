@@ -11,21 +11,19 @@ from contextlib import aclosing
 from serinus.clients.kubecache import Cache, View
 from serinus.clients.kubernetes import Kubernetes, Object, Urgency
 from serinus.daemon import telemetry
-from serinus.daemon.catalog import Catalog
+from serinus.daemon.catalog import Catalog, Key
 from serinus.daemon.grant import Grant
 from serinus.daemon.shards import shard_of
 from serinus.spec.traffic import Traffic
 from serinus.targets.kubernetes import services
 from serinus.targets.kubernetes.api import SERVICE, WORKLOADS
-from serinus.targets.kubernetes.deployment import DeploymentTarget
 from serinus.targets.kubernetes.record import RecordStore
+from serinus.targets.kubernetes.traffic import TrafficControl
+from serinus.targets.routers.rivals import claimant_of, workload_of
 
 _log = logging.getLogger(__name__)
 
 _FIRST_RETRY, _LONGEST_RETRY = 0.5, 600
-
-Name = tuple[str, str]
-"""With its namespace first. A pin does not say of which kind its workload is."""
 
 
 class Sweeper:
@@ -60,53 +58,47 @@ class Sweeper:
                 self._failed(shards, "the Services", error)
 
     async def _sweep(self, shards: set[int]) -> None:
-        pins = await self._pins() if shards else {}
-        pinned: dict[Name, list[Object]] = {}
-        for (namespace, _), service in pins.items():
-            pinned.setdefault((namespace, services.pinned_for(service)), []).append(service)
-        routed = self._routed_but_absent(pins)
-        for name in sorted(pinned.keys() | routed.keys()):
-            if (shard := shard_of(*name)) in shards and (grant := self._grant_for(shard)):
+        pinned = await self._pins() if shards else {}
+        # One that is there has its routes restored when it is adopted.
+        routed = {
+            key: traffic
+            for key, traffic in self._catalog.traffic()
+            if not _exists(self._cache.informer(WORKLOADS[key[0]]).get(*key[1:]))
+        }
+        for key in sorted(pinned.keys() | routed.keys()):
+            if (shard := shard_of(*key[1:])) in shards and (grant := self._grant_for(shard)):
                 try:
-                    await self._clear(name, routed.get(name), pinned.get(name, []), grant)
+                    await self._clear(key, routed.get(key), pinned.get(key, []), grant)
                 except Exception as error:
-                    self._failed({shard}, "/".join(name), error)
+                    self._failed({shard}, "/".join(key[1:]), error)
                 await asyncio.sleep(0)
 
-    async def _pins(self) -> dict[Name, Object]:
-        return {
-            (each["metadata"]["namespace"], each["metadata"]["name"]): _bare(each)
-            async for page, _ in self._kube.pages(SERVICE, self._cache.namespace)
-            for each in page
-            if services.pinned_for(each)
-        }
-
-    def _routed_but_absent(self, pins: dict[Name, Object]) -> dict[Name, Traffic]:
-        """One that is there has its routes restored when it is adopted."""
-        found = {}
-        for (kind, namespace, name), traffic in self._catalog.traffic():
-            shared = (pins.get((namespace, each)) for each in traffic.services)
-            if all(services.pinned_for(each) == name for each in shared if each) and not _exists(
-                self._cache.informer(WORKLOADS[kind]).get(namespace, name)
-            ):
-                found[namespace, name] = traffic
-        return found
+    async def _pins(self) -> dict[Key, list[Object]]:
+        pinned: dict[Key, list[Object]] = {}
+        async for page, _ in self._kube.pages(SERVICE, self._cache.namespace):
+            for each in filter(services.pinned_for, page):
+                kind, name = workload_of(services.pinned_for(each))
+                pinned.setdefault((kind, each["metadata"]["namespace"], name), []).append(
+                    _bare(each)
+                )
+        return pinned
 
     async def _clear(
-        self, name: Name, traffic: Traffic | None, pinned: list[Object], grant: Grant
+        self, key: Key, traffic: Traffic | None, pinned: list[Object], grant: Grant
     ) -> None:
         # The cache settles most at no cost, but it may be behind a pipeline.
         async with aclosing(View(self._cache, lambda: None)) as view:
-            if await _is_rolling_out(view, *name) or await _is_rolling_out(self._kube, *name):
+            if await _is_rolling_out(view, key) or await _is_rolling_out(self._kube, key):
                 return
+        kind, namespace, name = key
         kube = self._kube.behind(grant)
         if traffic:
-            await DeploymentTarget(kube, *name, traffic).restore_traffic()
+            await TrafficControl(kube, namespace, name, traffic, WORKLOADS[kind]).restore()
         for service in pinned:
             if not traffic or service["metadata"]["name"] not in traffic.services:
-                await services.pin(kube, service, name[1], None, if_unchanged=True)
+                await services.pin(kube, service, claimant_of(kind, name), None)
         if pinned:
-            _log.info("unpinned the Services of %s/%s, whose rollout is gone", *name)
+            _log.info("unpinned the Services of %s/%s, whose rollout is gone", namespace, name)
 
     def _failed(self, shards: set[int], what: str, error: Exception) -> None:
         self._unswept |= shards
@@ -124,10 +116,9 @@ def _exists(workload: Object | None) -> bool:
     return bool(workload and not workload["metadata"].get("deletionTimestamp"))
 
 
-async def _is_rolling_out(kube: Kubernetes, namespace: str, name: str) -> bool:
-    for kind in WORKLOADS.values():
-        if (workload := await kube.get(kind, namespace, name)) and _exists(workload):
-            store = RecordStore(kube, kind, namespace, name)
-            if not await store.is_foreign(workload) and store.known and not store.known.done:
-                return True
-    return False
+async def _is_rolling_out(kube: Kubernetes, key: Key) -> bool:
+    kind, place = WORKLOADS[key[0]], key[1:]
+    if not (workload := await kube.get(kind, *place)) or not _exists(workload):
+        return False
+    store = RecordStore(kube, kind, *place)
+    return not await store.is_foreign(workload) and bool(store.known and not store.known.done)

@@ -7,6 +7,7 @@ from serinus.engine.errors import Refused
 from serinus.targets.kubernetes.api import ENDPOINT_SLICE, SERVICE, annotations
 from serinus.targets.kubernetes.templates import HASH_LABEL
 from serinus.targets.routers.claims import disclaim
+from serinus.targets.routers.rivals import Taken
 
 PERMISSIONS = ((SERVICE, ("get", "patch")), (ENDPOINT_SLICE, ("list",)))
 BASELINE_PERMISSIONS = ((SERVICE, ("create", "delete")),)
@@ -21,13 +22,14 @@ def selects(service: Object, pod_labels: Mapping[str, str]) -> bool:
     return bool(selector) and selector.items() <= pod_labels.items()
 
 
+def check_free(service: Object, claimant: str) -> None:
+    if (other := pinned_for(service)) not in ("", claimant):
+        undoing = f"remove the annotation {_PINNED_FOR}, and {HASH_LABEL} from the selector"
+        raise Taken(f"Service {service['metadata']['name']}", other, undoing)
+
+
 def check_pinnable(service: Object, workload: str, pod_labels: Mapping[str, str]) -> None:
     name = service["metadata"]["name"]
-    if taken := taken_from(service, workload):
-        raise Refused(
-            f"{taken}; if that is over, remove its annotation {_PINNED_FOR}, and {HASH_LABEL} "
-            "from its selector"
-        )
     if not selects(service, pod_labels):
         raise Refused(
             f"Service {name} does not select the pods of {workload}; its selector must match "
@@ -36,15 +38,8 @@ def check_pinnable(service: Object, workload: str, pod_labels: Mapping[str, str]
 
 
 def pinned_for(service: Object) -> str:
-    """The name of the workload, if any."""
+    """The claimant, if any."""
     return annotations(service).get(_PINNED_FOR, "")
-
-
-def taken_from(service: Object, workload: str) -> str:
-    """Why the Service is not this workload's to pin or unpin, if it is not."""
-    if (other := pinned_for(service)) in ("", workload):
-        return ""
-    return f"Service {service['metadata']['name']} is in use by the rollout of {other}"
 
 
 def is_pinned(service: Object, revision: str | None) -> bool:
@@ -54,19 +49,14 @@ def is_pinned(service: Object, revision: str | None) -> bool:
     return selector.get(HASH_LABEL) == revision and _PINNED_FOR in annotations(service)
 
 
-async def pin(
-    kube: Kubernetes,
-    service: Object,
-    workload: str,
-    revision: str | None,
-    *,
-    if_unchanged: bool = False,
-) -> None:
-    """None unpins it."""
+async def pin(kube: Kubernetes, service: Object, claimant: str, revision: str | None) -> None:
+    """None unpins it. It conflicts if another may have pinned it since it was read."""
     metadata = service["metadata"]
-    version = {"resourceVersion": metadata["resourceVersion"]} if if_unchanged else {}
     patch = {
-        "metadata": {"annotations": {_PINNED_FOR: revision and workload}, **version},
+        "metadata": {
+            "annotations": {_PINNED_FOR: revision and claimant},
+            "resourceVersion": metadata["resourceVersion"],
+        },
         "spec": {"selector": {HASH_LABEL: revision}},
     }
     written = await kube.patch(SERVICE, metadata["namespace"], metadata["name"], patch)

@@ -17,6 +17,7 @@ from serinus.targets.kubernetes.replicasets import revision_of
 from serinus.targets.routers import router_for
 from serinus.targets.routers.applier import Applier
 from serinus.targets.routers.baseline import Introduction, service_ref
+from serinus.targets.routers.rivals import Taken, claimant_of
 from serinus.targets.routers.writes import Write, is_adopted, restoring, scene_of, writes_for
 
 # kube-proxy applies endpoint changes at most once a second.
@@ -46,7 +47,7 @@ class TrafficSeen:
     unwritten: bool = False
     """The router's objects do not hold the routing."""
     interference: str = ""
-    """Another workload has one of the Services, so requests do not follow the routing."""
+    """Another workload has a Service or a route, so requests do not follow the routing."""
 
 
 class TrafficControl:
@@ -64,7 +65,10 @@ class TrafficControl:
         self._namespace = namespace
         self._workload = workload
         self._traffic = traffic or Traffic.model_validate({})
+        self._claimant = claimant_of(kind.kind, workload)
         self._router = router_for(traffic, namespace, workload)
+        if self._router:
+            self._router.claimant = self._claimant
         self._applier = Applier(kube, self._router, self._record) if self._router else None
         self._record_name = record_name(kind, workload)
         self.steering = steering_of(traffic)
@@ -92,6 +96,7 @@ class TrafficControl:
         for name in named:
             if name not in found:
                 raise Refused(f"`traffic` names Service {name}, and {self._namespace} has none")
+            services.check_free(found[name], self._claimant)
             for pod_labels in (stable, canary):
                 services.check_pinnable(found[name], self._workload, pod_labels)
         warnings = []
@@ -109,17 +114,46 @@ class TrafficControl:
         self, routing: Routing | None, sets: Mapping[str, PodSet], pods: Sequence[Object]
     ) -> TrafficSeen:
         scene, made = await self._read()
-        seen = await self._compare(scene, made, routing, sets, pods)
-        for service in scene.services.values() if routing else ():
-            if taken := services.taken_from(service, self._workload):
-                return replace(seen, interference=taken)
-        return seen
+        try:
+            for service in scene.services.values() if routing else ():
+                services.check_free(service, self._claimant)
+            return await self._compare(scene, made, routing, sets, pods)
+        except Taken as taken:
+            assert routing
+            seen = TrafficSeen(Effect.PENDING, taken.by)
+            if routing.idle:
+                seen = await self._give_way(scene, made, routing.stable, sets, pods)
+            return replace(seen, interference=f"{taken.by}; `retry` when that is over")
 
     async def converge(self, seen: TrafficSeen) -> bool:
         wrote = self._applier is not None and await self._applier.apply(seen.writes)
         for service, revision in seen.repins:
-            await services.pin(self._kube, service, self._workload, revision)
+            await services.pin(self._kube, service, self._claimant, revision)
         return wrote or bool(seen.repins)
+
+    async def restore(self) -> None:
+        while await self.converge(await self.observe(None, {}, ())):
+            pass
+
+    async def _give_way(
+        self,
+        scene: Scene,
+        made: Mapping[Ref, Object],
+        stable: str,
+        sets: Mapping[str, PodSet],
+        pods: Sequence[Object],
+    ) -> TrafficSeen:
+        """Takes back its own changes. Pinning a free Service now could make the other lose too."""
+        routing, writes = Routing(stable, stable), self._restoring(scene, made)
+        repins = [each for each in self._repins(scene, routing) if services.pinned_for(each[0])]
+        if writes or repins:
+            return TrafficSeen(Effect.PENDING, "its routes are not restored yet", repins, writes)
+        _, lagging = await self._with_endpoints(scene, made, routing, sets, pods)
+        return TrafficSeen(Effect.PENDING if lagging else Effect.WRITTEN, lagging)
+
+    def _restoring(self, scene: Scene, made: Mapping[Ref, Object]) -> list[Write]:
+        unwanted = {ref: obj for ref, obj in made.items() if ref != self._baseline}
+        return restoring(self._router, scene, unwanted) if self._router else []
 
     async def _compare(
         self,
@@ -133,14 +167,13 @@ class TrafficControl:
         try:
             scene, staged = self._staged(scene, made, routing)
             writes = await self._writes(scene, made, staged)
+        except Taken:
+            raise
         except Refused as misfit:
             if routing and not routing.idle:
                 return TrafficSeen(Effect.PENDING, str(misfit), self._repins(scene, routing))
             # Someone has changed the router beyond our reach. That must not keep a canary serving.
-            unwanted = {ref: obj for ref, obj in made.items() if ref != self._baseline}
-            assert router
-            writes = restoring(router, scene, unwanted)
-            router = None
+            writes, router = self._restoring(scene, made), None
             routing = routing and Routing(routing.stable, routing.stable)
 
         repins = self._repins(scene, routing)
@@ -190,6 +223,8 @@ class TrafficControl:
         scene = scene_of(self._router, live, found, services.pinned_revisions(found))
         for ref in (*self._router.reads, *self._router.edits):
             scene.copy_of(ref)
+        # Another's weight may be the very one that is tried below.
+        writes_for(self._router, scene, made, Routing("stable", "stable"))
         for trial in routings or [Routing("stable", "canary", 50)]:
             await self._applier.try_out(await self._writes(scene, made, trial))
         return await self._router.check(scene, pod_labels)
@@ -216,7 +251,7 @@ class TrafficControl:
         if not (self._router and self._applier):
             return []
         writes = writes_for(self._router, scene, made, routing)
-        await self._applier.check_names(writes)
+        await self._applier.check_new(writes)
         return writes
 
     def _waits_for_nothing(
@@ -239,7 +274,7 @@ class TrafficControl:
             (service, pins.get(name))
             for name, service in scene.services.items()
             if not services.is_pinned(service, pins.get(name))
-            and not services.taken_from(service, self._workload)
+            and services.pinned_for(service) in ("", self._claimant)
         ]
 
     async def _with_endpoints(

@@ -96,8 +96,7 @@ class ReplicaSetTarget(ABC):
     async def restore_traffic(self) -> None:
         """Undo the pins and weights of a rollout whose workload or record is gone."""
         with translated():
-            while await self._traffic.converge(await self._traffic.observe(None, {}, ())):
-                pass
+            await self._traffic.restore()
 
     async def _create(self, family: Family, owner: Object, wanted: Wanted, revision: str) -> None:
         if release := wanted.release_of(revision):

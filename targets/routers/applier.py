@@ -17,7 +17,15 @@ from serinus.targets.kubernetes.api import (
 from serinus.targets.routers.baseline import service_ref
 from serinus.targets.routers.claims import disclaim
 from serinus.targets.routers.originals import fingerprint
-from serinus.targets.routers.writes import Write, annotated, note_key, own_labels
+from serinus.targets.routers.rivals import Taken
+from serinus.targets.routers.writes import (
+    MADE_FOR,
+    ROUTES_TO,
+    Write,
+    annotated,
+    note_key,
+    own_labels,
+)
 
 Owner = Callable[[], Awaitable[Object | None]]
 
@@ -77,12 +85,13 @@ class Applier:
         }
         return live, made | baseline
 
-    async def check_names(self, writes: Sequence[Write]) -> None:
-        for write in writes:
-            taken = write.before is None and await self._get(write.ref)
-            if taken and not self._is_ours(taken):
+    async def check_new(self, writes: Sequence[Write]) -> None:
+        for ref in (write.ref for write in writes if write.before is None):
+            if ref.resource in self._router.makes:
+                await self._check_sole(ref.resource)
+            if (namesake := await self._get(ref)) and not self._is_ours(namesake):
                 raise Refused(
-                    f"Serinus needs to create {write.ref}, and one that is not its own exists; "
+                    f"Serinus needs to create {ref}, and one that is not its own exists; "
                     "delete or rename that one"
                 )
 
@@ -129,6 +138,15 @@ class Applier:
             if write.ref in self._refs and note_key(self._router) not in annotations(written):
                 await disclaim(self._kube, kind, written)
         return bool(written["metadata"]["resourceVersion"] != version)
+
+    async def _check_sole(self, resource: Resource) -> None:
+        """Another's route to the canary Service outlasts its pin, if a sync has undone that."""
+        service = self._router.canary_service
+        selector = f"{ROUTES_TO}={service}"
+        for obj in await self._kube.list(self._kinds[resource], self._namespace, selector):
+            if not self._is_ours(obj) and not obj["metadata"].get("deletionTimestamp"):
+                undoing = f"delete {resource.named(obj['metadata']['name'])}"
+                raise Taken(f"Service {service}", labels(obj).get(MADE_FOR, ""), undoing)
 
     async def _get(self, ref: Ref) -> Object | None:
         return await self._kube.get(self._kinds[ref.resource], self._namespace, ref.name)

@@ -65,6 +65,17 @@ def undone(value: Any, note: Note) -> Any:
     return value
 
 
+def overlap(one: Note, other: Note) -> bool:
+    """Whether the later changes, `one`, touch something that the earlier changed or added."""
+    for part in ("fields", "items"):
+        if part in one and part in other:
+            ours, theirs = one[part], other[part]
+            if not ours.keys().isdisjoint(other.get("added", ())):
+                return True
+            return any(overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys())
+    return True
+
+
 def _keyed(items: list[Any]) -> dict[str, Any]:
     """Twins count from the end, since our copy of a rule stands before the user's own."""
     seen: Counter[str] = Counter()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,14 @@ from serinus.engine.world import Routing
 from serinus.spec.outlines import misshapen
 from serinus.targets.kubernetes.api import MANAGED_BY, annotations, bounded_name, labels
 from serinus.targets.routers.baseline import service_for, service_ref
-from serinus.targets.routers.originals import fingerprint, note_of, undone
+from serinus.targets.routers.originals import Note, fingerprint, note_of, overlap, undone
+from serinus.targets.routers.rivals import Taken
 
 FINGERPRINT = "serinus.dev/fingerprint"
-_MADE_FOR = "serinus.dev/routed-for"
+MADE_FOR = "serinus.dev/routed-for"
+ROUTES_TO = "serinus.dev/routes-to"
+_NOTES = "originals.serinus.dev/"
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +33,11 @@ class Write:
 
 def note_key(router: Router) -> str:
     """One for each workload, as several may be routed by one object."""
-    return f"originals.serinus.dev/{bounded_name(router.workload, 63)}"
+    return _NOTES + bounded_name(router.claimant, 63)
 
 
 def own_labels(router: Router) -> dict[str, str]:
-    return {**MANAGED_BY, _MADE_FOR: bounded_name(router.workload, 63)}
+    return {**MANAGED_BY, MADE_FOR: bounded_name(router.claimant, 63)}
 
 
 def annotated(obj: Object, key: str, value: str | None) -> Object:
@@ -48,7 +53,7 @@ def as_found(router: Router, obj: Object) -> Object:
     plain = annotated(obj, key, None)
     try:
         found: Object = undone(plain, json.loads(annotations(obj).get(key, "{}")))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except _DAMAGE:
         return plain  # a damaged note must not stand in the way of an abort
     return found
 
@@ -79,7 +84,7 @@ def writes_for(
         return sorted(restoring(router, scene, made), key=lambda write: write.ref == service)
     try:
         shaped = router.shape(scene, routing)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except _DAMAGE as error:
         names = ", ".join(map(str, scene.found))
         raise Refused(f"cannot make sense of {names}: {misshapen(error)}") from error
     canary = scene.services.get(router.canary_service)
@@ -88,7 +93,9 @@ def writes_for(
     writes = []
     for ref, obj in shaped.items():
         if ref in scene.live:
-            note = json.dumps(note_of(scene.found[ref], obj), separators=(",", ":"), sort_keys=True)
+            changes = note_of(scene.found[ref], obj)
+            _check_unshared(ref, scene.found[ref], changes)
+            note = json.dumps(changes, separators=(",", ":"), sort_keys=True)
             after = annotated(obj, note_key(router), None if obj == scene.found[ref] else note)
             if after != scene.live[ref]:
                 writes.append(Write(ref, scene.live[ref], after))
@@ -107,11 +114,20 @@ def restoring(router: Router, scene: Scene, made: Mapping[Ref, Object]) -> list[
     ]
 
 
+def _check_unshared(ref: Ref, found: Object, changes: Note) -> None:
+    """Another's weights would pass for the user's, and be put back at the end."""
+    for key, note in annotations(found).items():
+        with suppress(*_DAMAGE):
+            if key.startswith(_NOTES) and overlap(changes, json.loads(note)):
+                undoing = f"apply the object again and remove its annotation {key}"
+                raise Taken(str(ref), key.removeprefix(_NOTES), undoing)
+
+
 def _as_ours(router: Router, ref: Ref, obj: Object) -> Object:
     metadata = {
         "name": ref.name,
         "namespace": router.namespace,
-        "labels": labels(obj) | own_labels(router),
+        "labels": labels(obj) | own_labels(router) | {ROUTES_TO: router.canary_service},
         "annotations": annotations(obj),
     }
     ours = {"kind": ref.resource.kind, "metadata": metadata, "spec": obj["spec"]}

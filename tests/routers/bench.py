@@ -6,6 +6,7 @@ from serinus.clients.kubernetes import Kubernetes
 from serinus.engine.world import Routing
 from serinus.spec.routes import HeaderRoute
 from serinus.spec.traffic import Traffic
+from serinus.targets.kubernetes.api import DEPLOYMENT
 from serinus.targets.kubernetes.traffic import TrafficControl
 from tests.routers.cases import case, kinds_of, routes_in
 from tests.routers.routed import content, header_route, install
@@ -38,10 +39,10 @@ class Bench:
         install(self.lab, self.namespace, self.traffic, objects)
         return self.use()
 
-    def restart(self):
+    def restart(self, workload="shop", kind=DEPLOYMENT):
         """As another driver would, knowing nothing but the cluster."""
         traffic = Traffic.model_validate(self.traffic)
-        self.control = TrafficControl(self.kube, self.namespace, "shop", traffic)
+        self.control = TrafficControl(self.kube, self.namespace, workload, traffic, kind)
 
     def check(self, routes=(), baseline=""):
         labels = {"app": self.app}
