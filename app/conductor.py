@@ -54,6 +54,8 @@ class Conductor(ABC):
             roles=tuple(filter(None, roles)),
         )
         traffic = order.bundle.rollout.traffic if order.bundle and releasing else None
+        rescues = bool(running and running.is_stranded and order.purpose is Purpose.ROLLBACK)
+        traffic = traffic_of(running) if running and rescues else traffic
         proposal = await site.target_for(traffic).propose(
             change, running.wanted if running else None
         )
@@ -71,14 +73,19 @@ class Conductor(ABC):
                 not running.may_be_superseded
                 or (stays_rejected and unwatched)
                 or going_back
-                or same
+                or (same and not rescues)
                 or traffic_of(running) != traffic
                 or _has_jobs(running)
                 or hooks.owed(plan_of(running), running)
             ):
                 by = f"the rollout of {proposal.canary.image}"
                 result = await self._clear_away(running, by, going_back=going_back)
-                return result if result.outcome is Outcome.ERROR else await self.roll_out(order)
+                if result.outcome is not Outcome.ERROR:
+                    return await self.roll_out(order)
+                reason = (
+                    f"{proposal.canary.image} was not rolled out, as the last rollout is not over"
+                )
+                return result.model_copy(update={"reason": f"{reason}: {result.reason}"})
 
         if last:  # also clears the Lease of a driver that was killed after its last save
             await site.store.claim()

@@ -102,9 +102,11 @@ class Control:
             aborted = await self.act(Verb.ABORT)
             # It stays promoted if all that was left to stop was an `after` hook.
             withdrawn = aborted.outcome is not Outcome.PROMOTED
-            if (to is None and withdrawn) or aborted.outcome is Outcome.ERROR:
+            if to is None and withdrawn:
                 return aborted
             state = await self._state()
+            if aborted.outcome is Outcome.ERROR and not state.is_stranded:
+                return aborted
         if state and to is None and ended_in_a_rollback(state) and await self._still_serves(state):
             reason = f"already rolled back to {state.kept.image}; to go further, add --to REVISION"
             return untouched(await self._report(state), Outcome.UNCHANGED, reason)
@@ -135,7 +137,8 @@ class Control:
         state = with_credentials(state, order := self._as_begun(state))
         if verb in (Verb.PROMOTE, Verb.RESUME):
             check_same_args(state, order)
-            await self._pipeline.check_credentials(state, "pass the files with --files PATH")
+            fix = "the files' checks must be as they were when the rollout began"
+            await self._pipeline.check_credentials(state, fix * bool(self._files))
         return state
 
     def _as_begun(self, state: State) -> Order:

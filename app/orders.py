@@ -72,11 +72,7 @@ def rollback_order(state: State | None, to: str | None) -> Order:
         change = Change(again=state.canary)
     elif state and (state.purpose, state.outcome) == (Purpose.RELEASE, Outcome.PROMOTED):
         change = Change(back_to=to or "", replaced=(state.canary.revision, state.stable))
-    if state is None:
-        return Order(change, None, Purpose.ROLLBACK)
-    # Kept for a `retry`, which would else check the release with the files' defaults.
-    args, secrets = state.given_args, state.given_secrets
-    return Order(change, state.bundle, Purpose.ROLLBACK, args, secrets=secrets)
+    return _unchecked(change, Purpose.ROLLBACK, state)
 
 
 def restart_order(state: State | None) -> Order:
@@ -85,7 +81,14 @@ def restart_order(state: State | None) -> Order:
         if state.purpose is not Purpose.RESTART:
             raise Refused(f"the rollout of {state.canary.image} is under way; let it end first")
         change = Change(again=state.canary)
-    return Order(change, state.bundle if state else None, Purpose.RESTART)
+    return _unchecked(change, Purpose.RESTART, state)
+
+
+def _unchecked(change: Change, purpose: Purpose, last: State | None) -> Order:
+    if last is None:
+        return Order(change, None, purpose)
+    # Kept for a `retry`, which would else check the release with the files' defaults.
+    return Order(change, last.bundle, purpose, last.given_args, secrets=last.given_secrets)
 
 
 def ended_in_a_rollback(state: State) -> bool:

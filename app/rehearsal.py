@@ -195,7 +195,7 @@ async def _worst_case(stage: _Stage) -> str:
     began, shares, caught = stage.clock.now(), [0], list[float]()
 
     def watch(decision: Decision) -> None:
-        shares.extend(side.weight for side in decision.state.sides[1:])
+        shares.extend(side.weight for side in decision.state.sides[1:2])
         caught.extend(each.at for each in decision.events if each.kind is EventKind.WITHDRAWING)
 
     if not stage.plan.every_check:

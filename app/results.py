@@ -132,6 +132,8 @@ class RunResult(Result):
     namespace: str
     found_by_files: bool = Field(default=False, exclude=True)
     """The workload is outside Kubernetes, so commands that act on it need `--files`."""
+    stranded: bool = Field(default=False, exclude=True)
+    """The withdrawal cannot end by itself."""
     secret_args: tuple[str, ...] = Field(default=(), exclude=True)
     """The record keeps only their names, so commands that measure need them again."""
     dry_run: bool = False
@@ -216,6 +218,7 @@ def run_result(
         workload=state.workload,
         namespace=state.namespace,
         found_by_files=bool(state.bundle and state.bundle.rollout.outside),
+        stranded=state.is_stranded,
         secret_args=state.given_secrets,
         phase=state.phase,
         held_by=state.hold.by if state.hold else None,

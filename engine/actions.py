@@ -62,6 +62,9 @@ class Action:
 def refusal(plan: Plan, state: State, action: Action) -> str | None:
     if action.rollout != state.id:
         return "it was meant for an earlier rollout"
+    if state.is_stranded and action.verb not in (Verb.ABORT, Verb.CANCEL):
+        way_out = action.verb is Verb.ROLLBACK and action.to
+        return None if way_out else "the withdrawal cannot finish; `status` shows the ways out"
     if action.verb in STARTING:
         return None if state.done else f"the rollout of {state.canary.image} is under way"
     if state.done:
@@ -105,6 +108,8 @@ def apply(turn: Turn, action: Action, seen: Observation) -> None:
     if action.id in state.handled:
         return
     why = refusal(turn.plan, state, action) or _untimely(turn, action, seen)
+    if not why and action.verb in STARTING:
+        return  # it stays on record for the daemon
     turn.events.append(acknowledge(state, action, turn.now, why))
     if why:
         return

@@ -120,13 +120,16 @@ class Driver:
         now = self._now()
         decision = decide(self._plan, self.state, seen, now, answers, own)
 
-        self._unsaved |= bool(answers) or decision.state.sides != self.state.sides
+        serves_otherwise = decision.state.sides != self.state.sides
+        self._unsaved |= bool(answers) or serves_otherwise
         checkpoint = self._pace.checkpoint
         overdue = checkpoint is not None and self._unsaved and now >= self._saved_at + checkpoint
         courier, owed = self._ports.courier, self.state.notices
         if courier:
             decision.state.notices = courier.owed(decision.state, decision.events)
         changed = decision.durable or self._in_doubt or decision.state.notices != owed
+        # `status` reads the record, and with nothing to wait for there may be no later pass.
+        changed |= serves_otherwise and not decision.waiting_for and checkpoint is not None
         await self._save(decision.state, only_if=changed or overdue)
         before, self.state = self.state, decision.state
         if courier:

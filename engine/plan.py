@@ -58,9 +58,11 @@ def step_scope(index: int) -> str:
 
 
 def plan_of(state: State) -> Plan:
-    bundle = state.bundle
+    bundle, traffic = state.bundle, traffic_of(state)
+    drain = traffic.drain_time if traffic else 0
     if bundle is None or not state.purpose.has_steps:
-        return Plan((), {BASELINES: (), BACKGROUND: ()}, hooks=hooks_of(state))
+        no_checks = {BASELINES: (), BACKGROUND: ()}
+        return Plan((), no_checks, drain=drain, hooks=hooks_of(state), scale_down_delay=drain)
 
     @cache  # steps often name the same templates
     def checks(names: tuple[str, ...], *, background: bool = False) -> tuple[Check, ...]:
@@ -71,8 +73,6 @@ def plan_of(state: State) -> Plan:
     scopes = {step_scope(index): checks(step.templates) for index, step in enumerate(steps)}
     scopes[BACKGROUND] = checks(tuple(bundle.strategy.background_templates), background=True)
     scopes[BASELINES] = baselines_of(check for group in scopes.values() for check in group)
-    traffic = bundle.rollout.traffic
-    drain, windows = traffic.drain_time if traffic else 0, bundle.rollout.release_windows or ()
     canary, delay = bundle.strategy.canary, bundle.strategy.scale_down_delay
     background = canary.background_verification if canary else None
     limits = canary or bundle.strategy.rolling
@@ -81,7 +81,7 @@ def plan_of(state: State) -> Plan:
         share_budget(scopes),
         bundle.rollout.on_failure,
         drain,
-        tuple(windows),
+        tuple(bundle.rollout.release_windows or ()),
         hooks_of(state),
         scale_down_delay=drain if delay is None else delay,
         background_from=background.from_step - 1 if background else 0,
@@ -101,8 +101,9 @@ def sample_routings(steps: Iterable[Step]) -> tuple[Routing, ...]:
 
 
 def traffic_of(state: State) -> Traffic | None:
-    """Without steps there is no split to steer: pods are replaced behind the routes as they are."""
-    return state.bundle.rollout.traffic if state.bundle and state.purpose.has_steps else None
+    """Without steps, pods are replaced behind the routes as they are, unless a split was left."""
+    steers = state.purpose.has_steps or state.switch is not None
+    return state.bundle.rollout.traffic if state.bundle and steers else None
 
 
 def fixed_args(state: State) -> dict[str, str]:

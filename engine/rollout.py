@@ -153,7 +153,8 @@ def _advance(turn: Turn, move: Shift, seen: Observation) -> str:
             _sit_out_pause(turn)
         case Phase.LEAVING if move.reached and checks.answered_since(BACKGROUND, state.since):
             turn.next_step()
-        case Phase.CLOSING if move.reached:
+        # A rollback must not wait for the side that it replaces to be in order.
+        case Phase.CLOSING if move.reached or state.purpose is Purpose.ROLLBACK:
             _close(turn, move)
     return move.blocked
 

@@ -11,25 +11,32 @@ def note_serving(state: State, seen: Observation) -> None:
         stable = PodSet(available=ready, existing=existing)
     routed = seen.steering is Steering.ROUTER and state.switch is not None
     state.effect = seen.effect if routed and state.leave_on is None else ""
+
+    def side(image: str, revision: str, pods: PodSet, weight: int | None = None) -> Side:
+        weight = _share(state, seen, revision) if weight is None else weight
+        return Side(image, revision, weight, pods.existing, pods.available, seen.capacity.unit)
+
+    ours = state.stable.revision, state.canary.revision, state.baseline
+    others = [side(state.canary.image, state.canary.revision, canary)] + [
+        side(f"revision {name}", name, pods)
+        for name, pods in seen.sets.items()
+        if pods.available and name not in ours
+    ]
+    rest = max(0, 100 - sum(each.weight for each in others))
+    state.sides = side(state.stable.image, state.stable.revision, stable, rest), *others
+
+
+def _share(state: State, seen: Observation, revision: str) -> int:
     if state.leave_on is not None:
-        weight = 100 if state.leave_on == state.canary.revision else 0
-    elif routed and state.switch:
-        routing, ours = state.switch.routing, state.canary.revision
-        weight = (routing.canary == ours) * routing.weight
-        weight += (routing.stable == ours) * (100 - routing.weight)
-    elif seen.weight is not None:
-        weight = seen.weight
-    else:
-        ready = sum(pods.available for pods in seen.sets.values())
-        weight = round(100 * canary.available / ready) if ready else 0
-    unit = seen.capacity.unit
-    state.sides = tuple(
-        Side(release.image, release.revision, share, pods.existing, pods.available, unit)
-        for release, share, pods in (
-            (state.stable, 100 - weight, stable),
-            (state.canary, weight, canary),
-        )
-    )
+        return 100 * (state.leave_on == revision)
+    if seen.steering is Steering.ROUTER and state.switch:
+        routing = state.switch.routing
+        weight = (routing.canary == revision) * routing.weight
+        return weight + (routing.stable == revision) * (100 - routing.weight)
+    if seen.weight is not None:
+        return seen.weight * (revision == state.canary.revision)
+    ready = sum(pods.available for pods in seen.sets.values())
+    return round(100 * seen.pods(revision).available / ready) if ready else 0
 
 
 def describe_serving(state: State) -> str:
@@ -38,6 +45,7 @@ def describe_serving(state: State) -> str:
     if state.done and state.outcome is Outcome.PROMOTED:
         return f"new {state.sides[1]}, old {state.sides[0]}"
     sides = f"stable {state.sides[0]}, canary {state.sides[1]}"
+    sides += "".join(f", older {each}" for each in state.sides[2:])
     effects = {
         "written": "; the weight is written",
         "confirmed": "; the router confirms the weight",

@@ -1,7 +1,7 @@
 """The order of operations that drops no request, for every target and router.
 
 Capacity comes before traffic. Traffic leaves, and the change is given time to take effect, before
-pods do. A side of the split is pointed at other pods only while it carries nothing. Each call
+pods do. A sound side of the split is pointed at other pods only while it carries nothing. Each call
 makes the next safe move towards a goal from wherever things stand, so raising a weight, promoting,
 aborting and superseding are one procedure, and any of them can interrupt another.
 """
@@ -86,8 +86,9 @@ def _by_pods(
     older = sum(each.desired for name, each in seen.sets.items() if name not in targets)
     if older and seen.pods(goal.canary).desired < targets[goal.canary]:
         # Stable pods that do not start must not take the room that the older ones leave.
-        sound = max(seen.pods(goal.stable).available, targets[goal.stable] - older)
-        kept[goal.stable] = max(min(targets[goal.stable], sound), int(goal.stable in kept))
+        ready = seen.pods(goal.stable).available
+        sound, serves = max(ready, targets[goal.stable] - older), ready > 0 and goal.stable in kept
+        kept[goal.stable] = max(min(targets[goal.stable], sound), int(serves))
     ceiling = max(seen.capacity.ceiling, sum(targets.values()))
     pods = next_counts(seen.sets, {**targets, **kept}, ceiling, goal.floor)
     blocked = _missing_pods(goal, seen, pods, targets[goal.canary])
@@ -203,17 +204,21 @@ def _next_routing(
     if canary_is_dead and (to.stable == current.stable or not stable_side.available):
         return to, ""  # there is nothing to drain, and some routers fail on an empty Service
 
+    can_take_over = goal.takeover and seen.pods(goal.canary).available >= canary_target > 0
     if current.stable != to.stable:
-        ready = seen.pods(to.stable).available
-        if ready < min(goal.floor, stable_side.available):
-            return current, _not_ready(to.stable, goal, seen, seen.capacity.replicas)
+        heir = to.stable
+        if seen.pods(heir).available < min(goal.floor, stable_side.available):
+            if not can_take_over:
+                return current, _not_ready(heir, goal, seen, seen.capacity.replicas)
+            heir = goal.canary
         idle = current.weight == 100
         following = (
-            replace(current, stable=to.stable)
-            if idle
-            else replace(current, weight=100, baseline="")
+            replace(current, stable=heir) if idle else replace(current, weight=100, baseline="")
         )
     elif current.canary != to.canary and (current.weight or current.routes):
+        if can_take_over and current.stable != goal.canary and stable_side.available < goal.floor:
+            # An older canary cannot be drained into a sick side, so that side is replaced first.
+            return replace(current, stable=goal.canary, baseline=""), ""
         if not stable_side.available and canary_side.available:
             return current, _not_ready(current.stable, goal, seen, seen.capacity.replicas)
         following = Routing(current.stable, current.canary)

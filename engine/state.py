@@ -182,7 +182,7 @@ class State:
     let_go: bool = False
     """The workload is handed back and the outcome stands. Only `after` hooks are left."""
     sides: tuple[Side, ...] = ()
-    """Stable, then canary, as last seen."""
+    """Stable, canary, and any older revision that still has pods, as last seen."""
     effect: str = ""
     """With a router: whether its weight is `pending`, only `written`, or `confirmed`."""
 
@@ -252,6 +252,11 @@ class State:
         """A withdrawal that waits for sick stable pods must not hold up their fix."""
         sick = self.phase is Phase.WITHDRAWING and bool(self.stuck or self.stable_shortfall)
         return self.leave_on is None and (sick or self.phase not in ENDING)
+
+    @property
+    def is_stranded(self) -> bool:
+        """The withdrawal cannot end by itself, and another revision may take over."""
+        return bool(self.stuck) and self.may_be_superseded
 
     @property
     def heeds_a_new_order(self) -> bool:

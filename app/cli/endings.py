@@ -63,12 +63,14 @@ def _rollout_lines(result: RunResult, options: Namespace, files: Sequence[str]) 
         yield f"{_INDENT}nothing watches the canary until one of these is run:"
     elif result.outcome is Outcome.PAUSED:
         yield f"{_INDENT}it is held until one of these is run:"
-    if unwatched or result.outcome is Outcome.PAUSED:
+    elif result.stranded:
+        yield f"{_INDENT}it stays so until the stable side recovers, or one of these is run:"
+    if unwatched or result.outcome is Outcome.PAUSED or result.stranded:
         for words, meaning in _next_steps(result):
             verb, *flags = words.split()
             if verb != "abort" or result.found_by_files:
                 flags += _file_flags(files) or ["--files", "PATH"] * result.found_by_files
-            for name in result.secret_args if verb != "abort" else ():
+            for name in result.secret_args if verb in ("promote", "resume") else ():
                 flags += ["--arg", f"{name}=VALUE"]
             namespace = None if result.found_by_files else result.namespace
             command = _command(verb, result.workload, namespace, options, *flags)
@@ -87,7 +89,11 @@ def _next_steps(result: RunResult) -> Iterator[tuple[str, str]]:
         yield "promote", "go on, unverified"
     elif result.held_by:
         yield "promote" if result.held_by is HeldBy.STEP else "resume", "go on"
-    yield "abort", "withdraw the canary"
+    if result.stranded and result.canary and not result.found_by_files:
+        yield "rollback --to REVISION", "go to an earlier revision, without checks"
+        yield f"rollback --to {result.canary.revision}", "keep the canary, unverified"
+    if not (result.stranded and result.driver):
+        yield "abort", "withdraw the canary"
 
 
 def _command(verb: str, name: str, namespace: str | None, options: Namespace, *flags: str) -> str:

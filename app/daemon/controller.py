@@ -157,6 +157,7 @@ class Controller(Conductor):
             while not outdated:
                 self._woken.clear()
                 outdated = await self._wishes.present() != serves
+                outdated |= driver.state.is_stranded and bool(await self._rollback_asked_for())
                 await (asyncio.sleep(0) if outdated else self._woken.wait())
             driver.wake()
 
@@ -207,7 +208,7 @@ class Controller(Conductor):
         if state is None or state.standing is None:
             self._view.urgency = Urgency.DEFERRABLE
             await self._tenure.adopt(workload, state)
-        elif state.done and (rollback := await self._rollback_asked_for()):
+        elif (state.done or state.is_stranded) and (rollback := await self._rollback_asked_for()):
             await self._answer(rollback, state, workload)
         elif await self._starts_now(state, asked := await self._wishes.of(workload), workload):
             await self._take_up(asked, workload)

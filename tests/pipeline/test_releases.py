@@ -224,6 +224,7 @@ def test_no_default_stands_in_for_a_secret_that_run_was_given(shop):
         shop.act("retry", files=files)
     assert shop.act("retry", files=files, args={"base": url}).outcome == "paused"
     assert shop.cli("promote", "--arg", f"base={url}")[1]["verified"]
+    shop.act("restart")
     shop.act("rollback")
     with pytest.raises(serinus.Refused, match="--arg base=VALUE"):
         shop.act("retry", files=files)

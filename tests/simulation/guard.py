@@ -59,7 +59,8 @@ class Guard:
             require(
                 all(scene.ready(each, now) for each in gaining), "weight on a side without pods"
             )
-        sized_by_hand = "setCanaryScale" in str(self._referee.files.settings)
+        files = self._referee.files
+        sized_by_hand = files and "setCanaryScale" in str(files.settings)
         rises = _share(routing, routing.canary) > _share(before, routing.canary)
         if rises and routing.canary == self._referee.account.canary and not sized_by_hand:
             enough = 100 * scene.ready(routing.canary, now) >= scene.replicas * routing.weight
@@ -79,7 +80,7 @@ class Guard:
     def before_scaling(self, revision, count):
         world, referee = self._world, self._referee
         self._chaos.require(world.scene.held, "pods were scaled after the rollout had ended")
-        routed = referee.files is not None and world.steering is Steering.ROUTER
+        routed = bool(referee.files or referee.saved.switch) and world.steering is Steering.ROUTER
         # A pod that became ready since the driver looked is none that it could count on.
         if not count and world.scene.written and world.scene.ready(revision, referee.view_at):
             self._check_emptying(revision, routed)

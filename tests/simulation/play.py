@@ -81,9 +81,7 @@ class Play:
                 return self._check_the_end()
             hopeless = saved and saved.stuck and saved.stable.revision in self._world.broken
             if hopeless and self._loop.now > CALM_AFTER:
-                referee.endings.append("stuck, as stable pods do not start")
-                self._loop.stopped = True
-                return None
+                return await self._rescue()
             if saved and saved.hold and self._rng.random() < 0.5:
                 self._ask(self._rng.choice([Verb.PROMOTE, Verb.PROMOTE, Verb.RESUME, Verb.ABORT]))
             elif all(each.thaw_at > self._loop.now or each.asks for each in self._processes):
@@ -91,6 +89,25 @@ class Play:
             await asyncio.sleep(self._rng.uniform(0, 2))
             self._interfere()
         return chaos.violate("it never ended")
+
+    async def _rescue(self):
+        """`rollback --to` a sound revision, the canary's too, must end it."""
+        if self._under_daemon:  # the model of the daemon takes no such request
+            self.referee.endings.append("stuck, as stable pods do not start")
+            self._loop.stopped = True
+            return
+        await self._until_idle()
+        sound = {"v0", self.referee.saved.canary.revision} - set(self._world.broken)
+        revision, self.referee.account.hurried = self._rng.choice(sorted(sound)), True
+        self._command("roll_back", lambda cli: cli.roll_back(revision))
+        await self._until_idle()
+        self.chaos.require(self.referee.over, "a rollback did not end a stuck withdrawal")
+        self.referee.endings[-1] += ", in place of a stuck withdrawal"
+        self._check_the_end()
+
+    async def _until_idle(self):
+        while any(each.alive for each in self._processes):  # noqa: ASYNC110
+            await asyncio.sleep(1)
 
     def _check_the_end(self):
         scene, require = self._world.scene, self.chaos.require

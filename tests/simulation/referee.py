@@ -87,7 +87,7 @@ class Referee:
 
     def must_linger(self, revision):
         account = self.account
-        delayed = "scaleDownDelay" in account.files.settings
+        delayed = account.files and "scaleDownDelay" in account.files.settings
         return delayed and revision == account.stable and not account.hurried
 
     def looked(self, at, scene):

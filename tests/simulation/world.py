@@ -183,6 +183,8 @@ class Target:
         stable = running.stable.revision if running else scene.own
         if change.again:
             canary = change.again.revision
+        elif change.back_to:
+            canary = change.back_to
         elif change.back_to is not None:
             earlier = [each for each in self._world.earlier if each not in change.rejected]
             if not earlier:
