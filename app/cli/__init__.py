@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that `validate` starts quickly."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,7 @@ from serinus.cli.parser import parser, recognise
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
     output.prepare()
+    atexit.register(gc.freeze)  # the last collection would be a fifth of a short command's time
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     options = recognise(words)
