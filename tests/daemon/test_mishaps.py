@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 
 from serinus.targets.kubernetes.api import MANAGED_BY, owner_reference
 from serinus.targets.kubernetes.templates import HASH_LABEL
@@ -11,12 +12,24 @@ from tests.routers.routed import content, example, install
 
 HELD = [step(50, pause={})]
 UNCHECKED = [step(50, verify=False)]
+UNFINISHED = Path(__file__).parents[1] / "state/format-1.json"
 
 
 def behind_nginx(shop):
     traffic, objects = example("nginx")
     install(shop.lab, shop.namespace, traffic, objects)
     return shop.up(HELD, traffic=traffic | {"settleTime": "100ms", "drainTime": "100ms"})
+
+
+def held_by_a_pipeline(shop, name):
+    """A Deployment in mid-rollout, whose pins the daemon does not sweep away."""
+    held = shop.lab.apply(workload("Deployment", "shop:1", 0, name), shop.namespace)
+    owners = [owner_reference(held, controller=False)]
+    metadata = {"name": f"serinus-{name}", "labels": MANAGED_BY, "ownerReferences": owners}
+    data = {"state": json.dumps(json.loads(UNFINISHED.read_text()) | {"standing": None})}
+    record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
+    shop.lab.apply(record, shop.namespace)
+    return name
 
 
 def pin_for(shop, workload, service):
@@ -78,7 +91,6 @@ def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen
     spot.up(HELD, traffic=traffic | {"settleTime": "100ms"}).release("shop:2")
     spot.daemons[0].process.terminate()
     spot.daemons[0].process.wait()
-    running = {"state": json.dumps(spot.state() | {"standing": None})}
     lab.delete(spot.kind, namespace, "shop")
     lab.delete(
         "ConfigMap", namespace, "serinus.spot-shop"
@@ -91,11 +103,7 @@ def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen
         spot.service(name)
         pin_for(spot, name, name)
     lab.apply(workload("Deployment", "shop:1", 0, "made-anew"), namespace)
-    held = lab.apply(workload("Deployment", "shop:1", 0, "held"), namespace)
-    owner = owner_reference(held, controller=False)
-    metadata = {"name": "serinus-held", "labels": MANAGED_BY, "ownerReferences": [owner]}
-    record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": running}
-    lab.apply(record, namespace)
+    held_by_a_pipeline(spot, "held")
 
     spot.start_daemon()
     for name in ("shop-stable", "shop-canary", "made-anew", "unnamed"):
@@ -107,7 +115,7 @@ def test_the_next_owner_clears_away_what_workloads_left_that_were_deleted_unseen
 def test_adopting_a_workload_leaves_the_pins_of_another_alone(spot):
     traffic, objects = example("nginx")
     install(spot.lab, spot.namespace, traffic, objects)
-    pinned = pin_for(spot, "cart", "shop-stable")
+    pinned = pin_for(spot, held_by_a_pipeline(spot, "cart"), "shop-stable")
     spot.up(HELD, traffic=traffic)
     assert spot.get("Service", "shop-stable") == pinned
     refused = spot.release("shop:2")
@@ -117,7 +125,7 @@ def test_adopting_a_workload_leaves_the_pins_of_another_alone(spot):
 
 def test_a_rollout_that_loses_a_service_to_another_withdraws_and_does_not_fight(spot):
     behind_nginx(spot).release("shop:2")
-    pinned = pin_for(spot, "cart", "shop-canary")
+    pinned = pin_for(spot, held_by_a_pipeline(spot, "cart"), "shop-canary")
     spot.lab.wait_for(lambda: spot.state()["phase"] == "done")
     result = spot.settled()
     assert result.outcome == "rolled-back"
