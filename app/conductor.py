@@ -64,7 +64,7 @@ class Conductor(ABC):
         stays_rejected = why and releasing and not order.retry
         if running:
             running = with_credentials(running, order)
-            if _continues(running, proposal, order):
+            if not rescues and _continues(running, proposal, order):
                 return await self._resume(running, order, proposal)
             going_back = proposal.canary.revision == proposal.stable.revision
             same = proposal.canary.revision == running.canary.revision
@@ -82,10 +82,8 @@ class Conductor(ABC):
                 result = await self._clear_away(running, by, going_back=going_back)
                 if result.outcome is not Outcome.ERROR:
                     return await self.roll_out(order)
-                reason = (
-                    f"{proposal.canary.image} was not rolled out, as the last rollout is not over"
-                )
-                return result.model_copy(update={"reason": f"{reason}: {result.reason}"})
+                reason = f"{by} did not begin, as the last is not over: {result.reason}"
+                return result.model_copy(update={"reason": reason})
 
         if last:  # also clears the Lease of a driver that was killed after its last save
             await site.store.claim()
@@ -173,6 +171,7 @@ class Conductor(ABC):
         if running:
             self._warn(f"this supersedes the rollout of {running.canary.image}")
             state.switch, state.stable_shortfall = running.switch, running.stable_shortfall
+            state.older_images = {side.revision: side.image for side in running.sides[1:]}
         else:
             ready = seen.pods(state.stable.revision).available
             state.stable_shortfall = max(0, seen.capacity.replicas - ready)

@@ -125,6 +125,8 @@ class RunResult(Result):
     """Each side's image and weight, in words."""
     stable: Side | None = None
     canary: Side | None = None
+    older: list[Side] = []
+    """Other revisions that still have ready pods, such as a superseded canary."""
     weight_effect: str | None = None
     """With a router: `pending`, only `written`, or `confirmed`."""
     rollout: str
@@ -213,6 +215,7 @@ def run_result(
         serving=describe_serving(state),
         stable=state.sides[0] if state.sides else None,
         canary=state.sides[1] if state.sides else None,
+        older=list(state.sides[2:]),
         weight_effect=state.effect or None,
         rollout=state.name,
         workload=state.workload,

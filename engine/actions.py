@@ -116,7 +116,7 @@ def apply(turn: Turn, action: Action, seen: Observation) -> None:
     # A trial that passed is still withdrawing, and its caller has yet to hear the verdict.
     stoppable = state.phase is not Phase.WITHDRAWING or state.outcome is Outcome.UNCHANGED
     match action.verb:
-        case Verb.ABORT | Verb.CANCEL if state.let_go:
+        case Verb.ABORT | Verb.CANCEL if state.let_go or (state.stuck and hooks.at_work(state)):
             hooks.give_up(turn, action.by)
         case Verb.ABORT if stoppable:
             turn.withdraw(Outcome.ROLLED_BACK, f"aborted by {action.by}", reject=True)

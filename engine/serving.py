@@ -18,7 +18,7 @@ def note_serving(state: State, seen: Observation) -> None:
 
     ours = state.stable.revision, state.canary.revision, state.baseline
     others = [side(state.canary.image, state.canary.revision, canary)] + [
-        side(f"revision {name}", name, pods)
+        side(state.older_images.get(name, f"revision {name}"), name, pods)
         for name, pods in seen.sets.items()
         if pods.available and name not in ours
     ]

@@ -211,10 +211,7 @@ def _next_routing(
             if not can_take_over:
                 return current, _not_ready(heir, goal, seen, seen.capacity.replicas)
             heir = goal.canary
-        idle = current.weight == 100
-        following = (
-            replace(current, stable=heir) if idle else replace(current, weight=100, baseline="")
-        )
+        following = _towards_heir(current, heir, bool(stable_side.available))
     elif current.canary != to.canary and (current.weight or current.routes):
         if can_take_over and current.stable != goal.canary and stable_side.available < goal.floor:
             # An older canary cannot be drained into a sick side, so that side is replaced first.
@@ -234,6 +231,16 @@ def _next_routing(
             return current, ""
         following = to if current.canary == to.canary else replace(current, canary=to.canary)
     return following if switch.settled(seen) else current, ""
+
+
+def _towards_heir(current: Routing, heir: str, stable_serves: bool) -> Routing:
+    """The canary side carries everything while the stable side is pointed at `heir`."""
+    older = current.canary not in (current.stable, heir)
+    if current.weight == 100 or (older and not stable_serves):
+        return replace(current, stable=heir)
+    if older:  # it must get no more, so it is drained and then replaced
+        return Routing(current.stable, current.stable if current.idle else current.canary)
+    return replace(current, weight=100, baseline="")
 
 
 def _strands_the_baseline(current: Routing, following: Routing, seen: Observation) -> bool:

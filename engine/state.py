@@ -183,6 +183,8 @@ class State:
     """The workload is handed back and the outcome stands. Only `after` hooks are left."""
     sides: tuple[Side, ...] = ()
     """Stable, canary, and any older revision that still has pods, as last seen."""
+    older_images: dict[str, str] = field(default_factory=dict)
+    """By revision, of the canaries that this rollout superseded."""
     effect: str = ""
     """With a router: whether its weight is `pending`, only `written`, or `confirmed`."""
 

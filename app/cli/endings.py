@@ -91,7 +91,8 @@ def _next_steps(result: RunResult) -> Iterator[tuple[str, str]]:
         yield "promote" if result.held_by is HeldBy.STEP else "resume", "go on"
     if result.stranded and result.canary and not result.found_by_files:
         yield "rollback --to REVISION", "go to an earlier revision, without checks"
-        yield f"rollback --to {result.canary.revision}", "keep the canary, unverified"
+        for side in (each for each in (result.canary, *result.older) if each.ready):
+            yield f"rollback --to {side.revision}", f"keep {side.image}, although it was withdrawn"
     if not (result.stranded and result.driver):
         yield "abort", "withdraw the canary"
 

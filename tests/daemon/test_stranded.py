@@ -63,7 +63,7 @@ def test_an_earlier_revision_takes_over(stranded):
 
 def test_the_canary_is_kept_by_the_command_that_status_offers(stranded):
     hints = stranded.start("status", "shop", "-n", stranded.namespace).communicate()[1]
-    (offer,) = (line for line in hints.splitlines() if "keep the canary" in line)
+    (offer,) = (line for line in hints.splitlines() if "keep shop:3" in line)
     pods = stranded.pods("shop:3")
     code, result = stranded.finish(stranded.start(*offer.partition("#")[0].split()[1:]))
     assert (code, result["verified"]) == (0, False)

@@ -33,6 +33,23 @@ def test_behind_a_router_the_sick_side_gets_no_more_traffic(ready, start, way):
     assert taken == [*(Routing(*each) for each in way), Routing("new", "new")]
 
 
+def test_an_older_canary_gets_no_more_when_the_takeover_is_withdrawn():
+    world = seen(Steering.ROUTER, sick=WHOLE, older=PodSet(1, 1, 1), new=WHOLE)
+    goal = Goal("sick", "new", Exposure(), floor=4, drain=0)
+    switch, taken = Switch(Routing("new", "older", 25), waited=True), []
+    for _ in range(6):
+        switch = shift(goal, switch, world, 0).switch
+        taken.append(switch.routing)
+    assert taken == [
+        Routing("new", "older"),
+        Routing("new", "new"),
+        Routing("new", "new", 100),
+        Routing("sick", "new", 100),
+        Routing("sick", "new"),
+        Routing("sick", "sick"),
+    ]
+
+
 def test_a_dead_pod_behind_the_stable_service_makes_room():
     world = seen(Steering.SERVICES, sick=PodSet(1, 0, 1), older=WHOLE)
     pods = shift(GOAL, Switch(Routing("sick", "sick"), waited=True), world, 0).pods

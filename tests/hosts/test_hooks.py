@@ -12,7 +12,7 @@ from serinus.daemon.catalog import Catalog
 from tests import files
 from tests.cli import process
 from tests.daemon.fleet import as_object
-from tests.hosts.fleet import wait_for
+from tests.hosts.fleet import HOLD_AT_HALF, wait_for
 
 
 def hook(fleet, name, **fields):
@@ -105,6 +105,17 @@ def test_a_hung_after_hook_does_not_hold_up_a_rollback(fleet):
     assert fleet.serving() == {"shop:1": 4}
     assert fleet.log()[-1] == "last rolled-back shop:1"
     assert json.loads(child.communicate()[0])["outcome"] == "promoted"
+
+
+def test_nor_one_that_takes_over_a_stuck_withdrawal(fleet):
+    fleet.write().run("shop:2")
+    fleet.write(HOLD_AT_HALF, rollout={"after": [hook(fleet, "last")]}).run("shop:3")
+    fleet.script("fail.rollback.b.shop:2", "hang.last.error.shop:3")
+    fleet.children.append(process.start("abort", "shop", "--files", fleet.path))
+    wait_for(lambda: fleet.log("last"))
+
+    assert fleet.act("rollback", to="shop:1").outcome == "rolled-back"
+    assert fleet.serving() == {"shop:1": 4}
 
 
 def test_a_superseded_rollout_has_its_after_hooks(fleet):

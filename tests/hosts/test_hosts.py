@@ -222,6 +222,16 @@ def test_a_failure_before_the_first_host_is_touched_ends_cleanly(fleet):
     assert (fleet.run("shop:2").exit_code, fleet.log()) == (1, ["empty a shop:2"])
 
 
+def test_a_rollback_that_was_stuck_itself_can_be_asked_for_again(fleet):
+    fleet.write().run("shop:2")
+    fleet.write(HOLD_AT_HALF).run("shop:3")
+    fleet.script("fail.rollback.b.shop:2", "fail.rollback.b.shop:1")
+    assert fleet.act("rollback", to="shop:1").outcome == "error"
+    fleet.unscript("fail.rollback.b.shop:1")
+    assert fleet.act("rollback", to="shop:1").outcome == "rolled-back"
+    assert fleet.serving() == {"shop:1": 4}
+
+
 def test_two_fleets_cannot_share_a_state_file(fleet):
     fleet.write([{"setWeight": 0, "pause": {}}]).run("shop:2")
     with pytest.raises(serinus.Refused, match="is the record of shop"):

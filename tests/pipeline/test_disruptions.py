@@ -134,7 +134,7 @@ def test_hazard_24_an_abort_does_not_remove_the_last_healthy_side(shop):
     assert "0 of 4 stable pods are ready" in result["reason"]
     serving = shop.run("shop:3-missing").serving
     assert serving.startswith("stable shop:1-unready serves 0%")
-    assert f"older revision {result['canary']['revision']} serves 100%" in serving
+    assert "older shop:2 serves 100%" in serving
     assert shop.write().run("shop:3").verified
     shop.assert_plain("shop:3")
 

@@ -46,6 +46,12 @@ class Guard:
             return
         require(routing.stable_weight >= 0, "the weights add up to more than 100")
         self._check_withdrawal(before, routing)
+        account = self._referee.account
+        for older in {routing.stable, routing.canary} - {account.stable, account.canary}:
+            had = max(
+                (_share(each, older) for each in (before, scene.written) if each), default=100
+            )
+            require(_share(routing, older) <= had, "a superseded canary got more traffic")
         # After a Git sync the router may hold a routing that the driver never had to write.
         gaining = (
             self._receivers(routing) - self._receivers(before) - self._receivers(scene.written)

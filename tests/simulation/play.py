@@ -100,9 +100,17 @@ class Play:
         sound = {"v0", self.referee.saved.canary.revision} - set(self._world.broken)
         revision, self.referee.account.hurried = self._rng.choice(sorted(sound)), True
         self._command("roll_back", lambda cli: cli.roll_back(revision))
+        if self._rng.random() < 0.5:
+            await asyncio.sleep(self._rng.uniform(0, 12))
+            self._ask(Verb.ABORT)
+            if self._rng.random() < 0.5:
+                self._world.mend()
+            await self._until_idle()
+            if not self.referee.over:
+                self._command("roll_back", lambda cli: cli.roll_back(revision))
         await self._until_idle()
         self.chaos.require(self.referee.over, "a rollback did not end a stuck withdrawal")
-        self.referee.endings[-1] += ", in place of a stuck withdrawal"
+        self.referee.endings[-1] += ", after a stuck withdrawal"
         self._check_the_end()
 
     async def _until_idle(self):

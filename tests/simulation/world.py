@@ -133,6 +133,12 @@ class World:
             self._change(freeze=Freeze("frozen", rng.choice([None, EPOCH + now + seconds])))
             self._later(now + seconds, partial(self._change, freeze=None))
 
+    def mend(self):
+        self._chaos.note("! pods of", *self.broken, "start again")
+        mended, self.broken, self.disturbed_at = self.broken, (), self._chaos.loop.now
+        for revision in mended:
+            self._resize(revision, len(self.scene.pods.get(revision, ())), spared=0)
+
     def _write(self, routing):
         def take_effect():
             self._change(lagging=self.scene.lagging - 1)
