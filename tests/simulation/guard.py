@@ -98,6 +98,8 @@ class Guard:
         account = referee.account
         if before and referee.saved.phase is Phase.WITHDRAWING:
             rises = _share(routing, account.canary) > _share(before, account.canary)
+            # A takeover shares the router with an older canary alone, which is drained first.
+            rises &= not (before.stable == account.canary != before.canary)
             stable_was_dead = self._world.disturbed_at > -inf and not all(
                 scene.ready(account.stable, at) for at in (referee.view_at, self._chaos.loop.now)
             )
