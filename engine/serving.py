@@ -5,22 +5,25 @@ from serinus.engine.world import Observation, PodSet, Steering
 
 
 def note_serving(state: State, seen: Observation) -> None:
-    stable, canary = seen.pods(state.stable.revision), seen.pods(state.canary.revision)
+    stable = seen.pods(state.stable.revision)
     if baseline := seen.sets.get(state.baseline):  # it serves the stable version
         existing, ready = stable.existing + baseline.existing, stable.available + baseline.available
         stable = PodSet(available=ready, existing=existing)
     routed = seen.steering is Steering.ROUTER and state.switch is not None
     state.effect = seen.effect if routed and state.leave_on is None else ""
 
-    def side(image: str, revision: str, pods: PodSet, weight: int | None = None) -> Side:
-        weight = _share(state, seen, revision) if weight is None else weight
+    def side(image: str, revision: str, pods: PodSet, weight: int) -> Side:
         return Side(image, revision, weight, pods.existing, pods.available, seen.capacity.unit)
 
     ours = state.stable.revision, state.canary.revision, state.baseline
-    others = [side(state.canary.image, state.canary.revision, canary)] + [
-        side(state.older_images.get(name, f"revision {name}"), name, pods)
+    images = {state.canary.revision: state.canary.image} | {
+        name: state.older_images.get(name, f"revision {name}")
         for name, pods in seen.sets.items()
         if pods.available and name not in ours
+    }
+    others = [
+        side(image, name, seen.pods(name), _share(state, seen, name))
+        for name, image in images.items()
     ]
     rest = max(0, 100 - sum(each.weight for each in others))
     state.sides = side(state.stable.image, state.stable.revision, stable, rest), *others

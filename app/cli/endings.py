@@ -59,13 +59,8 @@ def _rollout_lines(result: RunResult, options: Namespace, files: Sequence[str]) 
         return
     if result.driver:
         yield f"{_INDENT}driven by: {result.driver}"
-    if unwatched:
-        yield f"{_INDENT}nothing watches the canary until one of these is run:"
-    elif result.outcome is Outcome.PAUSED:
-        yield f"{_INDENT}it is held until one of these is run:"
-    elif result.stranded:
-        yield f"{_INDENT}it stays so until the stable side recovers, or one of these is run:"
-    if unwatched or result.outcome is Outcome.PAUSED or result.stranded:
+    if until := _until_a_person_acts(result, unwatched):
+        yield f"{_INDENT}{until} one of these is run:"
         for words, meaning in _next_steps(result):
             verb, *flags = words.split()
             if verb != "abort" or result.found_by_files:
@@ -77,6 +72,14 @@ def _rollout_lines(result: RunResult, options: Namespace, files: Sequence[str]) 
             yield f"{_INDENT * 2}{command}  # {meaning}"
         if result.outcome is Outcome.RUNNING and result.phase != "withdrawing":
             yield f"{_INDENT * 2}or the command that began the rollout, which resumes it"
+
+
+def _until_a_person_acts(result: RunResult, unwatched: bool) -> str:
+    if unwatched:
+        return "nothing watches the canary until"
+    if result.outcome is Outcome.PAUSED:
+        return "it is held until"
+    return "it stays so until the stable side recovers, or" if result.stranded else ""
 
 
 def _file_flags(files: Sequence[str]) -> list[str]:

@@ -22,10 +22,14 @@ def selects(service: Object, pod_labels: Mapping[str, str]) -> bool:
     return bool(selector) and selector.items() <= pod_labels.items()
 
 
+def is_free(service: Object, claimant: str) -> bool:
+    return pinned_for(service) in ("", claimant)
+
+
 def check_free(service: Object, claimant: str) -> None:
-    if (other := pinned_for(service)) not in ("", claimant):
+    if not is_free(service, claimant):
         undoing = f"remove the annotation {_PINNED_FOR}, and {HASH_LABEL} from the selector"
-        raise Taken(f"Service {service['metadata']['name']}", other, undoing)
+        raise Taken(f"Service {service['metadata']['name']}", pinned_for(service), undoing)
 
 
 def check_pinnable(service: Object, workload: str, pod_labels: Mapping[str, str]) -> None:

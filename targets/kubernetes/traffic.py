@@ -274,7 +274,7 @@ class TrafficControl:
             (service, pins.get(name))
             for name, service in scene.services.items()
             if not services.is_pinned(service, pins.get(name))
-            and services.pinned_for(service) in ("", self._claimant)
+            and services.is_free(service, self._claimant)
         ]
 
     async def _with_endpoints(

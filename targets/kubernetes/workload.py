@@ -63,6 +63,7 @@ class ReplicaSetTarget(ABC):
         self._seen = wanted, family, traffic
         leaving = wanted.leave_on is not None
         released = leaving and self._is_released(family, wanted, traffic)
+        rival = traffic.interference
         return Observation(
             capacity_of(family.workload),
             sets,
@@ -73,9 +74,7 @@ class ReplicaSetTarget(ABC):
             unwritten=traffic.unwritten,
             settle=self._traffic.settle,
             waiting_for=traffic.waiting_for,
-            interference=""
-            if released
-            else self._interference(family, wanted) or traffic.interference,
+            interference="" if released else self._interference(family, wanted) or rival,
         )
 
     async def converge(self, wanted: Wanted) -> bool:
